@@ -1,0 +1,1 @@
+"""The statistics: arrays and frozen records in and out."""

@@ -1,0 +1,1 @@
+"""Men, their PSA histories, and how their covariates are coded."""

@@ -1,0 +1,1 @@
+"""The joint model of PSA and clinical recurrence."""

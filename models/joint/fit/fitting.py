@@ -1,0 +1,80 @@
+"""From a cohort to a fitted model."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from models.cohort.covariates import CODING, CORE
+from models.cohort.records import Cohort
+from models.errors import InputError
+from models.joint.fit.design import lay_out
+from models.joint.fit.options import FitOptions
+from models.joint.fit.training import describe
+from models.joint.header import SMALLEST_GROUP, Header
+from models.joint.model import JointModel
+from models.joint.specification import Specification
+
+STORED_DRAWS = 500
+HAZARD_STEPS = (1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0, 14.0)
+"""A fixed grid, since steps at quantiles of the recurrence times would be real men's dates."""
+FEWEST_MEN_WITH_A_TREND = 30
+
+
+def obstacles(cohort: Cohort) -> list[str]:
+    """List the reasons why a cohort's complete men are too few to fit."""
+    complete, found = cohort.patients.complete, []
+    recurrences = int((cohort.patients.recurred & complete).sum())
+    if recurrences < SMALLEST_GROUP:
+        found.append(
+            f"The cohort has {recurrences or 'no'} recurrences (events) among men with complete "
+            f"data; a fit needs at least {SMALLEST_GROUP}."
+        )
+    with_trend = int(((np.diff(cohort.first_test) >= 3) & complete).sum())
+    if with_trend < FEWEST_MEN_WITH_A_TREND:
+        found.append(
+            f"The cohort has {with_trend} men with complete data and three or more usable PSAs; "
+            f"a fit needs at least {FEWEST_MEN_WITH_A_TREND}."
+        )
+    return found
+
+
+def fit(
+    cohort: Cohort, options: FitOptions, say: Callable[[str], None] = lambda _: None
+) -> JointModel:
+    """Fit the joint model, or raise `InputError` or `ConvergenceError`. `say` hears of progress."""
+    if cohort.simulated and options.training_data == "clinical":
+        raise InputError("This cohort is marked as simulated, so its model cannot be clinical.")
+    complete = cohort.patients.complete
+    if not (complete.all() or options.drop_incomplete):
+        raise InputError(f"{(~complete).sum()} men lack a value that the fit needs.")
+    if reasons := obstacles(cohort):
+        raise InputError(" ".join(reasons))
+    cohort = cohort.where(complete)
+    training = describe(cohort, dropped_incomplete=int((~complete).sum()))
+    specification = Specification(
+        covariates=CORE if training.eqd2_gy is None else (*CORE, "dose"),
+        error_df=options.error_df,
+        level_link=options.level_link,
+        hazard_steps=tuple(step for step in HAZARD_STEPS if step + 1 <= training.followup_years),
+    )
+
+    # PyMC takes seconds to import, and bad input should be refused before that.
+    from models.joint.fit.pymc_model import PUBLISHED_SALVAGE_PRIOR, WEAK_SALVAGE_PRIOR
+    from models.joint.fit.sampling import sample_posterior
+
+    own_effect = training.salvage_effect_from == "cohort"
+    salvage_prior = WEAK_SALVAGE_PRIOR if own_effect else PUBLISHED_SALVAGE_PRIOR
+    posterior = sample_posterior(lay_out(specification, cohort), salvage_prior, options.sampling, say)
+    header = Header(
+        name=options.name,
+        training_data=options.training_data,
+        population=cohort.population,
+        specification=specification,
+        covariate_coding={name: CODING[name] for name in specification.covariates},
+        training=training,
+        diagnostics=posterior.diagnostics,
+        parameters=posterior.estimates,
+    )
+    total = len(posterior.draws)
+    kept = np.linspace(0, total, min(STORED_DRAWS, total), endpoint=False).astype(int)
+    return JointModel(header, posterior.draws.take(kept))

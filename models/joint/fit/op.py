@@ -1,0 +1,48 @@
+"""The compiled likelihood as a PyTensor operation, so that PyMC can use and differentiate it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pytensor.tensor as pt
+from pytensor.gradient import DisconnectedType
+from pytensor.graph import Apply, Op
+from pytensor.link.numba.dispatch import numba_funcify
+
+from models.joint.fit.likelihood import PARAMETERS, compile_likelihood
+
+
+class JointLikelihood(Op):  # type: ignore[misc]
+    """Map the parameters and data to the log likelihood, followed by its gradients."""
+
+    __props__ = ("size", "df", "logistic")
+
+    def __init__(self, size: int, df: float, logistic: bool) -> None:
+        self.size, self.df, self.logistic = size, df, logistic
+
+    def make_node(self, *inputs: Any) -> Any:
+        """Declare one output for the value and one for each parameter's gradient."""
+        tensors = [pt.as_tensor(value) for value in inputs]
+        gradients = [parameter.type() for parameter in tensors[:PARAMETERS]]
+        return Apply(self, tensors, [pt.tensor(shape=(1,), dtype="float64"), *gradients])
+
+    def perform(self, node: Any, inputs: Any, output_storage: Any) -> None:
+        """Evaluate outside a compiled graph."""
+        results = compile_likelihood(self.size, self.df, self.logistic)(*inputs)
+        for slot, result in zip(output_storage, results, strict=True):
+            slot[0] = result
+
+    def connection_pattern(self, node: Any) -> list[list[bool]]:
+        """Say that only the value is differentiable, and only in the parameters."""
+        return [[i < PARAMETERS] + [False] * PARAMETERS for i in range(len(node.inputs))]
+
+    def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
+        """Reuse the gradients that the forward pass computed."""
+        data = [DisconnectedType()() for _ in inputs[PARAMETERS:]]
+        return [cotangents[0][0] * gradient for gradient in outputs[1:]] + data
+
+    L_op = pullback  # The name that PyTensor 2 (PyMC 5) calls.
+
+
+@numba_funcify.register(JointLikelihood)  # type: ignore[untyped-decorator]
+def _to_numba(op: JointLikelihood, **_: Any) -> Callable[..., Any]:
+    return compile_likelihood(op.size, op.df, op.logistic)

@@ -1,0 +1,116 @@
+"""The joint model in PyMC: its priors, and the way back from sampled values to `Draws`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+
+from models.arrays import Floats
+from models.cohort.covariates import ORDERED
+from models.joint.draws import Draws
+from models.joint.fit.design import Design
+from models.joint.fit.op import JointLikelihood
+
+WEAK_SALVAGE_PRIOR = (0.0, 2.0)
+PUBLISHED_SALVAGE_PRIOR = (float(np.log(0.24)), 0.3)
+"""For a cohort with too few treated men: the published ratio, with a wider interval."""
+REPORTED = (
+    "mean",
+    "precision",
+    "error_scale",
+    "log_baseline",
+    "hazard_covariates",
+    "psa_level",
+    "psa_slope",
+    "salvage_adt",
+)
+SCATTERED = ("z", "log_baseline", "psa_level", "psa_slope", "salvage_adt", "free", "increments")
+"""Chains start far apart in these; the rest start at the pilot's estimates."""
+
+
+def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
+    """Define the model. Data enter as shared variables, so no compile cache ever holds them."""
+    specification, pilot = design.specification, design.pilot
+    men, size = pilot.effects.shape
+    steps = len(specification.hazard_steps) + 1
+    ordered, free = _hazard_codings(design)
+    # Sigma^-1 = U' diag(sd)^-2 U: each effect is a regression on the earlier ones, with a residual.
+    root = np.linalg.cholesky(pilot.covariance)
+    below = np.tril_indices(size, -1)
+    place = np.eye(size * size)[:, np.ravel_multi_index(below, (size, size))]
+
+    with pm.Model(check_bounds=False) as model:
+        z = pm.Flat("z", shape=(men, size))
+        mean = pm.Normal("mean", 0, 3, shape=pilot.mean.shape)
+        sd = pm.HalfNormal("sd", 2, shape=size)
+        regression = pm.Normal("regression", 0, 2, shape=len(below[0]))
+        whiten = (np.eye(size) + (place * regression).sum(axis=1).reshape((size, size))) / sd[:, None]
+        precision = pm.Deterministic("precision", (whiten[:, :, None] * whiten[:, None]).sum(axis=0))
+        pm.Potential("effects_normaliser", -men * pt.log(sd).sum())
+        error_scale = pm.HalfNormal("error_scale", 1, shape=1)
+
+        log_baseline = pm.Flat("log_baseline", shape=steps)
+        overall = (log_baseline.mean() - design.log_crude_hazard) / 3
+        jumps = (log_baseline[1:] - log_baseline[:-1]) / 0.6
+        pm.Potential("baseline_random_walk", -0.5 * (overall**2 + (jumps**2).sum()))
+        increments = pm.HalfNormal("increments", 0.7, shape=ordered.shape[1])
+        unordered = pm.Normal("free", 0, 1, shape=free.shape[1])
+        hazard_covariates = pm.Deterministic(
+            "hazard_covariates", (ordered * increments).sum(axis=1) + (free * unordered).sum(axis=1)
+        )
+        psa_level = pm.Normal("psa_level", 0, 3, shape=1)
+        psa_slope = pm.Normal("psa_slope", 0, 3, shape=1)
+        salvage_adt = pm.Normal("salvage_adt", *salvage_prior, shape=1)
+
+        untreated = log_baseline - psa_level * design.level_centre - psa_slope * design.slope_centre
+        by_step = pt.concatenate([untreated, untreated + salvage_adt])
+        data = [pytensor.shared(value, name) for name, value in design.data._asdict().items()]
+        likelihood = JointLikelihood(
+            size, specification.error_df, specification.level_link == "logistic"
+        )
+        value, *_ = likelihood(
+            z, mean, precision, error_scale, by_step, hazard_covariates, psa_level, psa_slope, *data
+        )
+        pm.Potential("likelihood", value[0])
+
+    model.set_initval(mean, pilot.mean)
+    model.set_initval(sd, np.diag(root))
+    model.set_initval(regression, np.linalg.inv(root / np.diag(root))[below])
+    model.set_initval(error_scale, np.array([pilot.error_scale]))
+    model.set_initval(log_baseline, np.full(steps, design.log_crude_hazard))
+    return model
+
+
+def to_draws(design: Design, sampled: Mapping[str, Floats]) -> Draws:
+    """Undo the centring of the `REPORTED` variables, whose first axis is the draw."""
+    mean = sampled["mean"].copy()
+    mean[:, :, 0] -= mean @ design.x_centre
+    level, slope = sampled["psa_level"][:, 0], sampled["psa_slope"][:, 0]
+    centre = (
+        sampled["hazard_covariates"] @ design.hazard_x_centre
+        + level * design.level_centre
+        + slope * design.slope_centre
+    )
+    return Draws(
+        effects_mean=mean,
+        effects_covariance=np.linalg.inv(sampled["precision"]),
+        error_scale=sampled["error_scale"][:, 0],
+        log_baseline_hazard=sampled["log_baseline"] - centre[:, None],
+        hazard_covariates=sampled["hazard_covariates"],
+        psa_level=level,
+        psa_slope=slope,
+        salvage_adt=sampled["salvage_adt"][:, 0],
+    )
+
+
+def _hazard_codings(design: Design) -> tuple[Floats, Floats]:
+    """Give the matrices that turn positive increments, and free values, into hazard effects."""
+    names = design.specification.covariates
+    unit = dict(zip(names, np.eye(len(names)), strict=True))
+    ordered = []
+    for lower, higher in ORDERED:
+        first, second = unit.pop(lower), unit.pop(higher)
+        ordered += [first + second, second]
+    return np.column_stack(ordered), np.column_stack(list(unit.values()))

@@ -1,0 +1,106 @@
+"""Running nutpie until the posterior has converged, or giving up clearly."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import nutpie
+import pytensor
+
+from models.arrays import Floats
+from models.errors import ConvergenceError
+from models.joint.draws import Draws
+from models.joint.fit import pymc_model
+from models.joint.fit.design import Design
+from models.joint.fit.diagnostics import diagnose, divergent, faults
+from models.joint.fit.options import Sampling
+from models.joint.header import Diagnostics, Estimate
+
+_REPORT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Every draw of a run that converged."""
+
+    draws: Draws
+    estimates: dict[str, Estimate]
+    diagnostics: Diagnostics
+
+
+def sample_posterior(
+    design: Design, salvage_prior: tuple[float, float], plan: Sampling, say: Callable[[str], None]
+) -> Posterior:
+    """Sample, and while the run falls short, sample on until there are twice as many draws.
+
+    nutpie cannot resume, so each chain is lengthened by a new run with its own tuning. Runs that
+    diverged are thrown away, and those after them take smaller steps.
+    """
+    say("Compiling the model")
+    # Only Numba's code runs in the sampler. Without this, PyTensor also calls a C++ compiler.
+    with pytensor.config.change_flags(cxx="", blas__ldflags="", mode="FAST_COMPILE"):
+        model = pymc_model.build(design, salvage_prior)
+        compiled = nutpie.compile_pymc_model(
+            model,
+            var_names=pymc_model.REPORTED,
+            jitter_rvs={model[name] for name in pymc_model.SCATTERED},
+        )
+    runs: list[dict[str, Floats]] = []
+    target_accept = 0.8
+    for attempt in range(plan.attempts):
+        count = sum(run["diverging"].shape[1] for run in runs) or plan.draws
+        say(f"Sampling {plan.chains} chains of {count} draws, after {plan.tune} to tune")
+        runs.append(_run(compiled, plan, count, attempt, target_accept, say))
+        chains = {name: np.concatenate([run[name] for run in runs], axis=1) for name in runs[0]}
+        draws = pymc_model.to_draws(design, {k: np.concatenate(v) for k, v in chains.items()})
+        estimates, diagnostics = diagnose(
+            design.specification,
+            draws,
+            chains=plan.chains,
+            divergences=int(chains["diverging"].sum()),
+            seed=plan.seed,
+        )
+        shortfall = "; ".join(faults(diagnostics))
+        if not shortfall:
+            return Posterior(draws, estimates, diagnostics)
+        say(f"Not converged: {shortfall}")
+        if divergent(diagnostics):
+            runs, target_accept = [], 1 - (1 - target_accept) / 3
+    worst = min(estimates, key=lambda name: estimates[name].ess)
+    raise ConvergenceError(
+        f"The fit did not converge: {shortfall}. The slowest parameter was {worst}."
+    )
+
+
+def _run(
+    compiled: Any,
+    plan: Sampling,
+    draws: int,
+    attempt: int,
+    target_accept: float,
+    say: Callable[[str], None],
+) -> dict[str, Floats]:
+    # A blocking call would answer Ctrl-C by returning the draws so far as if they were complete.
+    sampler = nutpie.sample(
+        compiled,
+        draws=draws,
+        tune=plan.tune,
+        chains=plan.chains,
+        seed=plan.seed * 100 + attempt,
+        target_accept=target_accept,
+        save_warmup=False,
+        progress_bar=plan.progress_bar,
+        blocking=False,
+    )
+    started = time.monotonic()
+    while True:
+        try:
+            trace = sampler.wait(timeout=_REPORT_SECONDS)
+        except TimeoutError:
+            if not plan.progress_bar:
+                say(f"Still sampling after {time.monotonic() - started:.0f} s")
+        else:
+            sampled = {name: trace.posterior[name].values for name in pymc_model.REPORTED}
+            return sampled | {"diverging": trace.sample_stats["diverging"].values}

@@ -1,0 +1,1 @@
+"""Prediction for a new man from stored draws, in NumPy."""

@@ -1,0 +1,81 @@
+"""The sampler's proposal: a mixture of multivariate t distributions that learns from its tries."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from models.arrays import Floats
+from models.joint.predict.points import PROPOSAL_DF, shuffle, t_points
+
+_WIDE = 9.0
+"""Each mode is given a twin with this many times the variance, to reach shoulders and tails."""
+_WIDE_SHARE = 0.15
+_SMALLEST_SHARE = 0.02
+_T_SHRINK = 0.85
+"""A t proposal fits a nearly normal target best when its scale is a little under the variance."""
+_INERTIA = 10
+"""A component's present shape counts as this many tries when it is refitted."""
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """Centres (components, effects), covariances of what each covers, and shares."""
+
+    centre: Floats
+    covariance: Floats
+    share: Floats
+
+    @classmethod
+    def around(cls, centre: Floats, covariance: Floats, share: Floats) -> Self:
+        """Cover the given modes, each with a close component and a wide one."""
+        return cls(
+            np.concatenate([centre, centre]),
+            np.concatenate([covariance, covariance * _WIDE]),
+            _floored(np.concatenate([share * (1 - _WIDE_SHARE), share * _WIDE_SHARE])),
+        )
+
+    def propose(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draw effects of shape (effects, count)."""
+        uniform, points = t_points(self.centre.shape[1], count, rng)
+        ends = np.searchsorted(uniform, self.share.cumsum()[:-1])
+        roots = self._roots().astype(np.float32)
+        parts = zip(self.centre.astype(np.float32), roots, np.split(points, ends, 1), strict=True)
+        effects = np.hstack([root @ part + centre[:, None] for centre, root, part in parts])
+        return effects.take(shuffle(count), axis=1)
+
+    def parts(self, effects: Floats) -> Floats:
+        """Give each component's share times its density, (components, count), up to a constant."""
+        size, whiten = len(effects), np.linalg.inv(self._roots()) / PROPOSAL_DF**0.5
+        standard = whiten.reshape(-1, size).astype(np.float32) @ effects
+        standard -= np.matvec(whiten, self.centre).reshape(-1, 1).astype(np.float32)
+        np.square(standard, out=standard)
+        log_parts = np.log(1 + standard.reshape(len(whiten), size, -1).sum(axis=1))
+        log_parts *= -(PROPOSAL_DF + size) / 2
+        height = np.log(self.share * whiten.diagonal(axis1=1, axis2=2).prod(axis=1))
+        log_parts += (height - height.max())[:, None].astype(np.float32)
+        return np.asarray(np.exp(np.maximum(log_parts, -80, out=log_parts)))
+
+    def refit(self, effects: Floats, weight: Floats) -> "Mixture":
+        """Take one EM step towards tries whose weights sum to 1."""
+        parts = self.parts(effects)
+        claim = parts * (weight / parts.sum(axis=0))
+        share = claim.sum(axis=1, dtype=float)
+        inertia = _INERTIA * float(weight @ weight)
+        deviation = effects - self.centre[:, :, None].astype(np.float32)
+        weighted = deviation * claim[:, None]
+        move = weighted.sum(axis=2) / (share + inertia)[:, None]
+        second = (weighted @ deviation.mT + inertia * self.covariance) / (share + inertia)[
+            :, None, None
+        ]
+        covariance = second - move[:, :, None] * move[:, None]
+        covariance += 1e-5 * second * np.eye(len(effects))
+        return Mixture(self.centre + move, covariance, _floored(share))
+
+    def _roots(self) -> Floats:
+        return np.linalg.cholesky(self.covariance * _T_SHRINK)
+
+
+def _floored(share: Floats) -> Floats:
+    share = np.maximum(share, _SMALLEST_SHARE)
+    return np.asarray(share / share.sum())

@@ -1,0 +1,36 @@
+"""Gauss-Legendre integration of the hazard, in pieces that never cross one of its jumps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+
+NODES_PER_PIECE = 3
+_POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(NODES_PER_PIECE)
+# The PSA slope, and so the hazard, bends most in the first year.
+_CUTS = np.concatenate([[0, 0.4, 1], np.arange(2, 102, 2)])
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """The integral over span s is the sum of `weight * f(years)` where `span` is s."""
+
+    span: Ints
+    years: Floats
+    weight: Floats
+
+
+def nodes(starts: Floats, ends: Floats, steps: Sequence[float]) -> Nodes:
+    """Lay nodes over spans of time, in order, with a cut at each step. An empty span gets none."""
+    cuts = np.union1d(_CUTS, steps)
+    low = np.maximum(starts[:, None], cuts[:-1])
+    high = np.minimum(ends[:, None], cuts[1:])
+    used = high > low
+    half = (high - low)[used][:, None] / 2
+    return Nodes(
+        span=np.repeat(np.nonzero(used)[0], NODES_PER_PIECE),
+        years=(low[used][:, None] + half * (1 + _POINTS)).ravel(),
+        weight=(half * _WEIGHTS).ravel(),
+    )
