@@ -31,6 +31,7 @@ class Range(Record):
 class Training(Record):
     """The men whom the model learnt from."""
 
+    marked_simulated: bool = Field(description="The cohort came from `psacast simulate`.")
     patients: Count
     psa_tests: Count
     recurrences: Count
@@ -39,7 +40,7 @@ class Training(Record):
     baseline_psa: Range
     highest_psa: float = Field(gt=0)
     eqd2_gy: Range | None
-    followup_years: float = Field(gt=0, description="At least 11 men were followed this long.")
+    followup_years: float = Field(gt=0, description="Reached by 2% of the men, and 11.")
     groups: tuple[str, ...] = Field(description="Stage and grade groups with at least 11 men.")
     unused_columns: tuple[str, ...] = Field(description="In the cohort, but not in the model.")
     salvage_effect_from: Literal["cohort", "published"]

@@ -4,12 +4,12 @@ The PSA model and the hazard ratios come from Ferrer et al. 2016, Statistics in 
 Table 3. docs/methods.md says which values are published, which inferred and which assumed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from models.cohort.covariates import CORE
-from models.joint.draws import Draws
+from models.joint.draws import Draws, scalars
 from models.joint.specification import Specification
 
 # Columns: intercept, log baseline PSA, T2, T3-4, Gleason 7, Gleason 8-10.
@@ -35,6 +35,13 @@ class Truth:
 
     specification: Specification
     parameters: Draws
+
+    def named(self, fitted: Specification) -> dict[str, float]:
+        """Give the true value of each parameter of a model that was fitted to such a cohort."""
+        step = self.specification.step_of(np.array([0, *fitted.hazard_steps]) + 1e-6)
+        baseline = self.parameters.log_baseline_hazard[:, step]
+        parameters = replace(self.parameters, log_baseline_hazard=baseline)
+        return {name: float(value[0]) for name, value in scalars(fitted, parameters)}
 
 
 def reference_truth(dose_effect: float | None = None) -> Truth:

@@ -22,8 +22,10 @@ def describe(cohort: Cohort, dropped_incomplete: int) -> Training:
     groups = Counter(STAGE_GROUPS[int(stage)] for stage in men.t_stage)
     groups.update(GLEASON_GROUPS[int(total)] for total in men.gleason)
     treated = int(men.treated.sum())
+    longest = max(SMALLEST_GROUP, len(men) // 50)
     unused = {"age": men.age, "death": men.died}
     return Training(
+        marked_simulated=cohort.simulated,
         patients=publishable(len(men)),
         psa_tests=publishable(len(cohort.tests)),
         recurrences=publishable(int(men.recurred.sum())),
@@ -32,7 +34,7 @@ def describe(cohort: Cohort, dropped_incomplete: int) -> Training:
         baseline_psa=_range(men.baseline_psa, _ROUND_PSAS),
         highest_psa=_up(np.sort(highest_psa)[-SMALLEST_GROUP], _ROUND_PSAS),
         eqd2_gy=None if men.eqd2_gy is None else _range(men.eqd2_gy, _ROUND_DOSES),
-        followup_years=_down(np.sort(men.followup)[-SMALLEST_GROUP], _ROUND_YEARS),
+        followup_years=_down(np.sort(men.followup)[-longest], _ROUND_YEARS),
         groups=tuple(sorted(name for name, count in groups.items() if count >= SMALLEST_GROUP)),
         unused_columns=tuple(name for name, column in unused.items() if column is not None),
         salvage_effect_from="cohort" if treated >= SMALLEST_GROUP else "published",

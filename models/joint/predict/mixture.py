@@ -32,7 +32,7 @@ class Mixture:
         return cls(
             np.concatenate([centre, centre]),
             np.concatenate([covariance, covariance * _WIDE]),
-            _floored(np.concatenate([share * (1 - _WIDE_SHARE), share * _WIDE_SHARE])),
+            _evened(np.concatenate([share * (1 - _WIDE_SHARE), share * _WIDE_SHARE])),
         )
 
     def propose(self, count: int, rng: np.random.Generator) -> Floats:
@@ -70,12 +70,13 @@ class Mixture:
         ]
         covariance = second - move[:, :, None] * move[:, None]
         covariance += 1e-5 * second * np.eye(len(effects))
-        return Mixture(self.centre + move, covariance, _floored(share))
+        return Mixture(self.centre + move, covariance, _evened(share))
 
     def _roots(self) -> Floats:
         return np.linalg.cholesky(self.covariance * _T_SHRINK)
 
 
-def _floored(share: Floats) -> Floats:
-    share = np.maximum(share, _SMALLEST_SHARE)
+def _evened(share: Floats) -> Floats:
+    """Give minor components more than their due: covering one too thinly biases the chains."""
+    share = np.maximum(share**0.65, _SMALLEST_SHARE)
     return np.asarray(share / share.sum())

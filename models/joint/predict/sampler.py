@@ -19,14 +19,14 @@ from models.joint.predict.modes import find_modes
 from models.joint.predict.population import Population
 
 SAMPLES = 4096
-_WARM_UP_TRIES = 2048
+_WARM_UP_TRIES = 2000
 """Over all chains, in one step."""
 _MOST_WARM_UP_STEPS = 8
 _GOOD_EFFICIENCY = 0.6
-_TRIES_AT_ONCE = 16384
-_TRIES = 32
-"""For each chain, in the last step, at least."""
-_MOST_BATCHES = 8
+_FEWEST_TRIES = 8000
+_MOST_DOUBLINGS = 4
+_EASY = 0.16
+"""The SD of his risk, over the proposal's efficiency, up to which the fewest tries are enough."""
 
 
 @dataclass(frozen=True)
@@ -47,27 +47,28 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
     chains, proposal = len(population.draws), find_modes(density)
     each = np.arange(chains)
 
-    state = None
+    state = np.empty((proposal.centre.shape[1], 0, chains), np.float32)
     for step in range(_MOST_WARM_UP_STEPS):
-        tries = _tries(proposal, _WARM_UP_TRIES, 4, chains, rng)
-        if state is not None:
-            tries = np.concatenate([state, tries], axis=1)
+        fresh = _tries(proposal, _WARM_UP_TRIES, 4, chains, rng)
+        tries = np.concatenate([state, fresh], axis=1)
         log_weight = _log_weight(density, proposal, tries)
         chosen = (_normalised(log_weight).cumsum(axis=0)[:-1] < rng.random(chains)).sum(axis=0)
         state = tries[:, chosen, each][:, None]
-        fresh = slice(1 if step else 0, None)
-        pooled = _normalised(log_weight[fresh].ravel())
+        pooled = _normalised(log_weight[-fresh.shape[1] :].ravel())
         efficiency = 1 / (len(pooled) * float(pooled @ pooled))
-        proposal = proposal.refit(tries[:, fresh].reshape(len(tries), -1), pooled)
+        proposal = proposal.refit(fresh.reshape(len(fresh), -1), pooled)
         if step and efficiency > _GOOD_EFFICIENCY:
             break
 
-    batches = min(int(np.ceil((_GOOD_EFFICIENCY / efficiency) ** 2)), _MOST_BATCHES)
-    tries = _tries(proposal, batches * _TRIES_AT_ONCE, batches * _TRIES, chains, rng)
-    tries = np.concatenate([state, tries], axis=1)
+    # Monte Carlo error grows with the spread of his risk, so an uncertain man gets more tries.
+    difficulty = np.exp(-_coming_hazard(density, state)).std() / efficiency / _EASY
+    batches = 2 ** min(int(np.ceil(2 * np.log2(max(difficulty, 1)))), _MOST_DOUBLINGS)
+    fresh = _tries(proposal, batches * _FEWEST_TRIES, batches * 16, chains, rng)
+    tries = np.concatenate([state, fresh], axis=1)
     pieces = np.array_split(tries, batches, axis=1)
     weight = _normalised(np.concatenate([_log_weight(density, proposal, p) for p in pieces]))
-    kept = _thin(density, tries, weight.ravel(), rng)
+    coming = np.concatenate([_coming_hazard(density, piece) for piece in pieces])
+    kept = _resample(weight.ravel(), coming.argsort(), rng)
     draw = kept % chains
     effects = tries.reshape(len(tries), -1).take(kept, axis=1)
     return Posterior(population, man, effects, draw, density.hazard.take(draw))
@@ -90,10 +91,12 @@ def _normalised(log_weight: Floats) -> Floats:
     return np.asarray(weight / weight.sum(axis=0))
 
 
-def _thin(density: Density, tries: Floats, weight: Floats, rng: np.random.Generator) -> Ints:
-    """Resample systematically in order of coming risk, which adds next to no noise to the risk."""
-    coming = density.hazard.cumulative(tries, density.man.as_of + np.array([0.0, 3.0]))
-    order = coming.ravel().argsort()
+def _coming_hazard(density: Density, effects: Floats) -> Floats:
+    return density.hazard.cumulative(effects, density.man.as_of + np.array([0.0, 3.0])).ravel()
+
+
+def _resample(weight: Floats, order: Ints, rng: np.random.Generator) -> Ints:
+    """Resample systematically. Done in order of risk, it adds next to no noise to the risk."""
     reached = weight[order].cumsum(dtype=float)
     ends = (reached * (SAMPLES / reached[-1]) + rng.uniform(0.001, 0.999)).astype(np.intp)
     return order.repeat(np.diff(ends, prepend=0))

@@ -1,0 +1,70 @@
+"""Noticing when a man's recent PSAs have risen beyond what the model can follow.
+
+The model's heavy-tailed errors explain a jump or a late rise as stray readings, and then give him
+the low risk of a man whose PSA is stable. Such a risk must never be shown.
+
+Residuals here are posterior means in units of the t scale. docs/methods.md gives the rule in words.
+"""
+
+from enum import Enum
+
+import numpy as np
+
+from models.arrays import Floats
+from models.cohort.clinical import PHOENIX_RISE, PSA_TOLERANCE, log_psa, psa_from_log
+from models.joint.predict import forecast
+from models.joint.predict.sampler import Posterior
+
+REASSURING_RISK = 0.1
+_LONGEST_RUN = 6
+
+
+class Pattern(Enum):
+    """How the latest PSAs sit against the model's curve for him."""
+
+    FOLLOWED = "followed"
+    HIGH = "high"
+    """Well above the curve, but too small a rise in ng/mL to withhold his risk."""
+    BEYOND = "beyond"
+
+
+def pattern(posterior: Posterior) -> Pattern:
+    """Judge whether the model's risk for this man can be shown."""
+    history, population = posterior.man.history, posterior.population
+    # A limit as high as "<5" does not disprove the rise before it.
+    telling = ~history.below_limit | (history.psa < history.psa.min(initial=np.inf) + 1)
+    history = history.until(history.years[telling].max(initial=-1))
+    if not len(history) or history.below_limit[-1]:
+        return Pattern.FOLLOWED
+    basis = population.specification.trajectory.level(history.years)
+    curve = basis @ posterior.effects.mean(axis=1, dtype=float)
+    residual = (log_psa(history.psa) - curve) / population.typical.error_scale[0]
+    residual = np.where(history.below_limit, np.minimum(residual, 0), residual)
+    # The curve can lie below his nadir, as it does when every one of his tests is high.
+    rise = history.psa[-1] - min(history.psa.min(), psa_from_log(curve[-1])) + PSA_TOLERANCE
+
+    run = _latest_run(residual)
+    departed = run > 3.5 and residual[-1] > 1.5
+    confirmed = len(residual) > 1 and residual[-2:].min() > 2
+    if departed and rise >= (0.3 if confirmed else 1.0):
+        return Pattern.BEYOND
+    # A low risk beside a Phoenix-sized rise needs far less evidence against it.
+    if rise >= PHOENIX_RISE and (run > 2 or _largest_step(residual) > 4):
+        three_years = forecast.cumulative_hazard(posterior, np.array([3.0]))
+        if forecast.risk(three_years).centre[0] < REASSURING_RISK:
+            return Pattern.BEYOND
+    return Pattern.HIGH if departed else Pattern.FOLLOWED
+
+
+def _latest_run(residual: Floats) -> float:
+    """Give the largest sum of the last k residuals over sqrt(k)."""
+    recent = residual[::-1][:_LONGEST_RUN]
+    return float((recent.cumsum() / np.sqrt(np.arange(1, len(recent) + 1))).max())
+
+
+def _largest_step(residual: Floats) -> float:
+    """Give the largest rise from the sum of k residuals to that of the next k, over sqrt(2k)."""
+    total = np.concatenate([[0], residual.cumsum()])
+    widths = range(2, min(_LONGEST_RUN, len(residual) // 2) + 1)
+    steps = ((total[2 * k :] - 2 * total[k:-k] + total[: -2 * k]) / np.sqrt(2 * k) for k in widths)
+    return max((float(step.max()) for step in steps), default=0.0)
