@@ -17,7 +17,9 @@ SHOWN_ALONE = ("psa_level", "psa_slope", "salvage_adt", "hazard.dose", "error_sc
 def one_cohort(patients: int, seed: int) -> list[tuple[str, float, float, bool]]:
     """Give each parameter's error, posterior SD, and whether its interval held the truth."""
     truth = reference_truth(dose_effect=-0.3)
-    header = fit(simulate(patients, seed, truth)[0], FitOptions(sampling=Sampling(seed=seed))).header
+    header = fit(
+        simulate(patients, seed, truth)[0], FitOptions(sampling=Sampling(seed=seed))
+    ).header
     true = truth.named(header.specification)
     return [
         (name, e.mean - true[name], (e.upper - e.lower) / 3.92, e.lower <= true[name] <= e.upper)
@@ -39,7 +41,11 @@ def main() -> None:
         families[name if name in SHOWN_ALONE else name.split(".")[0] + ".*"].append(figures)
         families["all"].append(figures)
     print(f"{args.cohorts} simulated cohorts of {args.patients} men\n")
-    print("| Parameters | Bias | RMSE | Posterior SD | 95% intervals that cover |\n" + "| --- " * 5 + "|")
+    print(
+        "| Parameters | Bias | RMSE | Posterior SD | 95% intervals that cover |\n"
+        + "| --- " * 5
+        + "|"
+    )
     for name, rows in families.items():
         error, sd, covered = np.array(rows).T
         print(

@@ -15,7 +15,7 @@ PSA_TOLERANCE = 1e-9
 
 def log_psa(psa: Floats) -> Floats:
     """Move PSA in ng/mL to the model's scale, log(PSA + 0.1)."""
-    return np.log(psa + PSA_OFFSET)
+    return np.asarray(np.log(psa + PSA_OFFSET))
 
 
 def psa_from_log(level: Floats) -> Floats:

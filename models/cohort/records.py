@@ -155,7 +155,7 @@ class Cohort:
         left_well = (men.followup == years) & ~men.recurred
         if men.died is not None:
             left_well &= men.died != 1
-        return ((men.followup > years) | left_well) & ~(men.salvage_adt_start <= years)
+        return np.asarray(((men.followup > years) | left_well) & ~(men.salvage_adt_start <= years))
 
     def man(self, index: int, as_of: float) -> Man:
         """Give one man as he was known at a time. His stage and grade must be present."""

@@ -113,7 +113,7 @@ def draw_men(count: int, truth: Truth, rng: np.random.Generator) -> Men:
 
 def whole_days(years: Floats) -> Floats:
     """Round times up to the day, as a registry would record them."""
-    return np.ceil(years * DAYS_PER_YEAR) / DAYS_PER_YEAR
+    return np.asarray(np.ceil(years * DAYS_PER_YEAR) / DAYS_PER_YEAR)
 
 
 def _choose(shares: dict[int, float], count: int, rng: np.random.Generator) -> Floats:

@@ -9,14 +9,25 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import expit, stdtr
 
+from models.joint.predict import forecast
+from models.joint.predict.sampler import sample
+
 _POINTS = 41
+
+
+def fast_risk(population, man, seed=0, horizon=3.0):
+    """Give the sampler's figures for the same two risks."""
+    posterior = sample(population, man, seed)
+    hazard = forecast.cumulative_hazard(posterior, np.array([horizon]))
+    treated = forecast.with_salvage_adt(posterior, hazard)
+    return np.array([forecast.risk(hazard).centre[0], forecast.risk(treated).centre[0]])
 
 
 def slow_risk(specification, draws, man, horizon=3.0):
     """Give the mean over draws of the risk without, and with, salvage ADT."""
     b = man.baseline
     x = [1, np.log(b.psa + 0.1), b.t_stage == 2, b.t_stage > 2, b.gleason == 7, b.gleason > 7]
-    x = np.array(x + [(b.eqd2_gy - 70) / 10] if "dose" in specification.covariates else x)
+    x = np.array([*x, (b.eqd2_gy - 70) / 10] if "dose" in specification.covariates else x)
     grid = _grid(specification, draws.mean(), x, man)
     risks = []
     for k in range(len(draws)):

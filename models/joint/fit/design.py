@@ -98,7 +98,7 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
     at_recurrence = pilot.effects[cases]
     return Design(
         specification=specification,
-        data=Data(*map(np.ascontiguousarray, data)),
+        data=Data._make(map(np.ascontiguousarray, data)),
         pilot=pilot,
         x_centre=x_centre,
         hazard_x_centre=hazard_x_centre,

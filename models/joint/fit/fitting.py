@@ -64,7 +64,9 @@ def fit(
 
     own_effect = training.salvage_effect_from == "cohort"
     salvage_prior = WEAK_SALVAGE_PRIOR if own_effect else PUBLISHED_SALVAGE_PRIOR
-    posterior = sample_posterior(lay_out(specification, cohort), salvage_prior, options.sampling, say)
+    posterior = sample_posterior(
+        lay_out(specification, cohort), salvage_prior, options.sampling, say
+    )
     header = Header(
         name=options.name,
         training_data=options.training_data,

@@ -25,7 +25,7 @@ _CELLS_PER_UNIT = TABLE_CELLS / (2 * TABLE_REACH)
 def compile_likelihood(size: int, df: float, logistic: bool) -> Callable[..., Any]:
     """Build the kernel for a number of random effects, so that loops over them unroll."""
 
-    @numba.njit(cache=True, fastmath={"reassoc", "contract", "arcp"}, error_model="numpy")
+    @numba.njit(cache=True, fastmath={"reassoc", "contract", "arcp"}, error_model="numpy")  # type: ignore[untyped-decorator]
     def log_likelihood(
         z: Floats,
         mean: Floats,
@@ -157,4 +157,4 @@ def compile_likelihood(size: int, df: float, logistic: bool) -> Callable[..., An
             np.full(1, d_omega),
         )
 
-    return log_likelihood
+    return log_likelihood  # type: ignore[no-any-return]

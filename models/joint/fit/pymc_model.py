@@ -46,8 +46,12 @@ def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
         mean = pm.Normal("mean", 0, 3, shape=pilot.mean.shape)
         sd = pm.HalfNormal("sd", 2, shape=size)
         regression = pm.Normal("regression", 0, 2, shape=len(below[0]))
-        whiten = (np.eye(size) + (place * regression).sum(axis=1).reshape((size, size))) / sd[:, None]
-        precision = pm.Deterministic("precision", (whiten[:, :, None] * whiten[:, None]).sum(axis=0))
+        whiten = (np.eye(size) + (place * regression).sum(axis=1).reshape((size, size))) / sd[
+            :, None
+        ]
+        precision = pm.Deterministic(
+            "precision", (whiten[:, :, None] * whiten[:, None]).sum(axis=0)
+        )
         pm.Potential("effects_normaliser", -men * pt.log(sd).sum())
         error_scale = pm.HalfNormal("error_scale", 1, shape=1)
 

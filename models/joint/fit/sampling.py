@@ -40,7 +40,7 @@ def sample_posterior(
     """
     say("Compiling the model")
     # Only Numba's code runs in the sampler. Without this, PyTensor also calls a C++ compiler.
-    with pytensor.config.change_flags(cxx="", blas__ldflags="", mode="FAST_COMPILE"):
+    with pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"):
         model = pymc_model.build(design, salvage_prior)
         compiled = nutpie.compile_pymc_model(
             model,

@@ -48,7 +48,9 @@ def find_modes(density: Density) -> Mixture:
         pull = weight * residual
         fit = -(df + 1) / 2 * np.log1p(residual**2 / df)
         if limits.any():
-            fit[:, limits], pull[:, limits], weight[:, limits] = _limit_terms(residual[:, limits], df)
+            fit[:, limits], pull[:, limits], weight[:, limits] = _limit_terms(
+                residual[:, limits], df
+            )
 
         linked = specification.link(effects @ node_level.T)
         log_hazard = hazard.psa_level * linked + effects @ node_slope.T

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaincinv, ndtri, stdtrit
 from scipy.stats import qmc
 
-from models.arrays import Floats
+from models.arrays import Floats, Ints
 
 PROPOSAL_DF = 5
 
@@ -31,7 +31,7 @@ def _hammersley(size: int, count: int) -> Floats:
 
 
 @cache
-def shuffle(count: int) -> np.typing.NDArray[np.intp]:
+def shuffle(count: int) -> Ints:
     """Give a fixed permutation, which deals points to chains so that a chain's are unrelated."""
     return np.random.default_rng(0).permutation(count)
 

@@ -1,0 +1,62 @@
+"""Predictions for one man, or for many."""
+
+from fastapi import APIRouter, Response
+from pydantic import ConfigDict, Field, SkipValidation
+
+from app.api.errors import REFUSED
+from app.api.route import JsonRoute, send
+from app.dependencies import ActiveModel
+from app.prediction.notices import Errors, RefusalError
+from app.prediction.predict import predict
+from app.prediction.record import Prediction
+from app.prediction.request import EXAMPLE, PredictionRequest, parse_request
+from app.prediction.served import ServedModel
+from models.record import Record
+
+MAX_BATCH = 1000
+
+router = APIRouter(
+    prefix="/api/v1/predictions", tags=["Predictions"], route_class=JsonRoute, responses=REFUSED
+)
+
+
+class Batch(Record):
+    """Several men. A fault in one does not affect the others."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"patients": [EXAMPLE, {**EXAMPLE, "spread": True}]}]}
+    )
+
+    patients: list[SkipValidation[PredictionRequest]] = Field(max_length=MAX_BATCH)
+
+
+class Refused(Errors):
+    """The reasons why one man of a batch has no result."""
+
+    id: str | None
+
+
+class BatchResults(Record):
+    """One entry for each man, in the order given."""
+
+    results: list[Prediction | Refused]
+
+
+@router.post("", response_model=Prediction, summary="Predict for one man")
+def predict_one(request: PredictionRequest, model: ActiveModel) -> Response:
+    """Give his risk of clinical recurrence and his PSA forecast. A 200 always has a risk."""
+    return send(predict(model, request))
+
+
+@router.post("/batch", response_model=BatchResults, summary="Predict for several men")
+def predict_batch(batch: Batch, model: ActiveModel) -> Response:
+    """Give each man exactly the answer that he would get alone."""
+    return send(BatchResults(results=[_answer(model, patient) for patient in batch.patients]))
+
+
+def _answer(model: ServedModel, document: object) -> Prediction | Refused:
+    try:
+        return predict(model, parse_request(document))
+    except RefusalError as refusal:
+        given = document.get("id") if isinstance(document, dict) else None
+        return Refused(id=given if isinstance(given, str) else None, errors=refusal.errors)

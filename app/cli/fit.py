@@ -1,0 +1,112 @@
+"""`psacast fit`."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli.check import account, say_set_aside
+from app.cli.options import AsJson, CohortPath, DateOrderChoice, Force, PopulationChoice, Seed
+from app.cli.output import check_destination, print_json, print_table, say, write_whole
+from models.errors import InputError
+
+if TYPE_CHECKING:
+    from app.prediction.served import ModelCard
+
+
+def fit(
+    cohort: CohortPath,
+    out: Annotated[Path, typer.Option(help="The model file to write.")],
+    name: Annotated[str, typer.Option(help="Shown with every result.")] = "Joint model",
+    training_data: Annotated[
+        Literal["simulated", "clinical"],
+        typer.Option(help="Say clinical only for a cohort of real patients."),
+    ] = "simulated",
+    trajectory: Annotated[
+        Literal["parametric"], typer.Option(help="The shape of log PSA over time.")
+    ] = "parametric",
+    level_link: Annotated[
+        Literal["identity", "logistic"], typer.Option(help="How the PSA level enters the hazard.")
+    ] = "identity",
+    error_df: Annotated[
+        int, typer.Option(min=3, max=30, help="Degrees of freedom of the t errors.")
+    ] = 5,
+    drop_incomplete: Annotated[
+        bool, typer.Option("--drop-incomplete", help="Leave out men with a missing value.")
+    ] = False,
+    chains: Annotated[int, typer.Option(min=2, max=16)] = 2,
+    draws: Annotated[
+        int, typer.Option(min=10, help="For each chain; doubled until the fit converges.")
+    ] = 1000,
+    tune: Annotated[int, typer.Option(min=10, help="Tuning steps for each chain.")] = 400,
+    attempts: Annotated[int, typer.Option(min=1, max=8, help="Runs before giving up.")] = 4,
+    population: PopulationChoice = None,
+    date_order: DateOrderChoice = None,
+    seed: Seed = 0,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Fit the joint model to a cohort, and write a model file if the fit converges."""
+    from app.prediction.served import ServedModel
+    from app.reading.cohort import read_cohort
+    from app.reading.problems import BadFileError
+    from models.joint import file
+    from models.joint.fit import fitting
+    from models.joint.fit.options import FitOptions, Sampling
+
+    if not 1 <= len(name) <= 120:
+        raise InputError("--name must have 1 to 120 characters.")
+    read = read_cohort(cohort, population=population, date_order=date_order)
+    if read.missing and not drop_incomplete:
+        raise BadFileError(read.missing, "Fill these in, or give --drop-incomplete.")
+    check_destination(out, overwrite=force)
+    say_set_aside(read)
+    dropped = int((~read.cohort.patients.complete).sum())
+    say(
+        f"Fitting {len(read.cohort) - dropped} men" + (f"; {dropped} incomplete" if dropped else "")
+    )
+
+    # ArviZ 0.x announces its successor on import, which is nothing that our users can act on.
+    warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
+    sampling = Sampling(chains, tune, draws, attempts, seed, progress_bar=sys.stderr.isatty())
+    options = FitOptions(name, training_data, level_link, error_df, drop_incomplete, sampling)
+    model = fitting.fit(read.cohort, options, say)
+    write_whole(out, file.to_bytes(model))
+
+    card = ServedModel(model).card
+    if as_json:
+        facts = {"file": str(out), "dropped_incomplete": dropped}
+        print_json(card.model_dump(mode="json") | account(read) | facts)
+    else:
+        _print_card(card)
+        print(f"Wrote model {card.id} to {out}")
+
+
+def _print_card(card: "ModelCard") -> None:
+    print_table(
+        ["Parameter", "Mean", "2.5%", "97.5%", "ESS", "R-hat"],
+        (
+            (
+                name,
+                f"{e.mean:.3f}",
+                f"{e.lower:.3f}",
+                f"{e.upper:.3f}",
+                f"{e.ess:.0f}",
+                f"{e.r_hat:.3f}",
+            )
+            for name, e in card.parameters.items()
+        ),
+    )
+    run = card.diagnostics
+    print(
+        f"Converged: largest R-hat {run.max_r_hat:.3f}, smallest ESS {run.min_ess:.0f}, "
+        f"{run.divergences} divergences in {run.chains} chains of {run.draws_per_chain} draws."
+    )
+    print(f"Covariates: {', '.join(card.specification.covariates)}.")
+    if card.training.unused_columns:
+        print(f"Columns that this model does not use: {', '.join(card.training.unused_columns)}.")
+    if card.training.salvage_effect_from == "published":
+        print("Fewer than 11 men had salvage ADT, so its effect rests on the published estimate.")
+    print(card.validation)

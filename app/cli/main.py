@@ -1,0 +1,26 @@
+"""The `psacast` command."""
+
+import sys
+
+import typer
+
+from app.cli import check, fit, predict, serve, simulate
+from models.errors import InputError, PsacastError
+
+cli = typer.Typer(
+    help="PSA forecasts and recurrence risk after radiotherapy for prostate cancer.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (serve.serve, predict.predict, simulate.simulate, check.check, fit.fit):
+    cli.command()(command)
+
+
+def main() -> None:
+    """Run a command. Bad input exits with status 2, and any other expected failure with 1."""
+    try:
+        cli()
+    except PsacastError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,159 @@
+"""`psacast predict`, for one man or for a cohort."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.check import say_set_aside
+from app.cli.options import AsJson, DateOrderChoice, ModelPath, PopulationChoice
+from app.cli.output import check_destination, csv_bytes, print_json, print_table, write_whole
+from models.errors import InputError
+
+if TYPE_CHECKING:
+    from app.prediction.record import Prediction
+    from app.prediction.served import ServedModel
+    from models.cohort.records import Cohort
+
+_MAX_REQUEST_BYTES = 1_000_000
+_COLUMNS = "patient_id probability lower upper status model_id training_data"
+
+
+def predict(
+    source: Annotated[
+        Path, typer.Argument(metavar="PATIENT.json|COHORT", help="One man's request, or a cohort.")
+    ],
+    model: ModelPath = None,
+    at: Annotated[
+        float | None, typer.Option(help="For a cohort: years since radiotherapy to predict from.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="For a cohort: the CSV file to write.")] = None,
+    horizon: Annotated[float | None, typer.Option(help="Years ahead. Default: 3.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Default: 0.")] = None,
+    population: PopulationChoice = None,
+    date_order: DateOrderChoice = None,
+    as_json: AsJson = False,
+) -> None:
+    """Predict for one man, or write the risk of each man in a cohort."""
+    from app.prediction.request import MAX_HORIZON_YEARS
+    from app.prediction.served import ServedModel
+    from app.reading.cohort import read_cohort
+    from app.reading.model import read_model
+
+    served = ServedModel(read_model(model))
+    if not (source.is_dir() or source.suffix.lower() == ".xlsx"):
+        if source.exists() and (at is not None or out):
+            raise InputError(f"{source}: --at and --out are for a cohort folder or workbook.")
+        given = {"horizon_years": horizon, "seed": seed}
+        _one_man(served, source, {k: v for k, v in given.items() if v is not None}, as_json)
+        return
+
+    horizon = 3 if horizon is None else horizon
+    if at is None or out is None:
+        raise InputError("A cohort needs --at YEARS and --out RISKS.csv.")
+    if not (0 <= at <= 60 and 0 < horizon <= MAX_HORIZON_YEARS):
+        raise InputError(f"--at must be 0 to 60 years, and --horizon up to {MAX_HORIZON_YEARS}.")
+    inputs = (source, source / "patients.csv", source / "psa.csv", model)
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is one of the input files; name another.")
+    read = read_cohort(source, population=population, date_order=date_order)
+    check_destination(out, overwrite=True)
+    say_set_aside(read)
+    _cohort(served, read.cohort, at, horizon, seed or 0, out, as_json)
+
+
+def _one_man(model: "ServedModel", path: Path, given: dict[str, float], as_json: bool) -> None:
+    from pydantic_core import from_json
+
+    from app.prediction import predict
+    from app.prediction.notices import Errors, RefusalError
+    from app.prediction.request import parse_request
+    from app.reading.tables import decode, read_bytes
+
+    text = decode(read_bytes(path, _MAX_REQUEST_BYTES), str(path))
+    try:
+        try:
+            document = from_json(text, allow_inf_nan=False)
+        except ValueError as error:
+            raise RefusalError.because("invalid_json", None, f"Not valid JSON: {error}.") from None
+        request = parse_request(document | given if isinstance(document, dict) else document)
+        prediction = predict.predict(model, request)
+    except RefusalError as refusal:
+        if as_json:
+            print_json(Errors(errors=refusal.errors).model_dump())
+        raise InputError(f"{path}: {refusal}") from None
+    if as_json:
+        print_json(prediction.model_dump(mode="json"))
+    else:
+        _print_prediction(prediction)
+
+
+def _print_prediction(prediction: "Prediction") -> None:
+    for warning in prediction.warnings:
+        print(f"{warning.severity.capitalize()}: {warning.message}")
+    risks = {
+        "Without salvage ADT": prediction.recurrence,
+        "With salvage ADT from then": prediction.recurrence_with_salvage_adt,
+    }
+    print_table(
+        [
+            f"Clinical recurrence in {prediction.horizon_years:g} years from {prediction.as_of}",
+            "Risk",
+            "95% interval",
+        ],
+        ((k, f"{r.probability:.1%}", f"{r.lower:.1%} to {r.upper:.1%}") for k, r in risks.items()),
+    )
+    print_table(
+        ["PSA forecast (ng/mL)", "Median", "95% band"],
+        (
+            (str(point.date), f"{point.median:.2f}", f"{point.lower:.2f} to {point.upper:.2f}")
+            for point in prediction.psa_forecast[::2]
+        ),
+    )
+    print("Assumed:", *(f"- {entry.message}" for entry in prediction.assumptions), sep="\n")
+    print(f"Model: {prediction.model.name} ({prediction.model.id})")
+
+
+def _cohort(
+    model: "ServedModel",
+    cohort: "Cohort",
+    at: float,
+    horizon: float,
+    seed: int,
+    out: Path,
+    as_json: bool,
+) -> None:
+    from app.prediction.cohort import cohort_risks
+    from app.prediction.predict import ALWAYS_ASSUMED
+
+    risks = cohort_risks(model, cohort, at=at, horizon_years=horizon, seed=seed)
+    if not risks:
+        raise InputError(
+            f"Nobody is still followed, untreated and recurrence-free at {at:g} years."
+        )
+    label, assumed = model.label, "no salvage ADT; no death from another cause first"
+    source = (label.id, label.training_data)
+    rows = (
+        [r.patient_id, *(r.risk or [None] * 3), r.status, *source, " ".join(r.warnings), assumed]
+        for r in risks
+    )
+    write_whole(out, csv_bytes([*_COLUMNS.split(), "warnings", "assumes"], rows))
+
+    statuses = dict(Counter(risk.status for risk in risks).most_common())
+    if as_json:
+        print_json(
+            {
+                "file": str(out),
+                "at_years": at,
+                "horizon_years": horizon,
+                "patients": len(risks),
+                "statuses": statuses,
+                "assumptions": [assumption.model_dump() for assumption in ALWAYS_ASSUMED],
+                "model": label.model_dump(),
+            }
+        )
+    else:
+        print(f"Wrote the {horizon:g}-year risks of {len(risks)} men, from year {at:g}, to {out}")
+        print_table(["Status", "Men"], ((status, str(n)) for status, n in statuses.items()))
+        print(*(assumption.message for assumption in ALWAYS_ASSUMED), label.validation, sep="\n")

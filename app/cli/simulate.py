@@ -1,0 +1,54 @@
+"""`psacast simulate`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.check import print_figures
+from app.cli.options import AsJson, Force, Seed
+from app.cli.output import check_destination, print_json, write_whole
+from models.errors import InputError
+
+
+def simulate(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the cohort.")],
+    patients: Annotated[int, typer.Option(min=1, max=500_000)] = 2400,
+    dose_effect: Annotated[
+        float | None,
+        typer.Option(help="Give the men doses, with this log hazard ratio for each 10 Gy."),
+    ] = None,
+    truth: Annotated[
+        bool, typer.Option("--truth", help="Also write truth.csv: what each man would have done.")
+    ] = False,
+    seed: Seed = 0,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a simulated cohort, drawn from published estimates."""
+    from app.cli import cohort_files
+    from models.cohort.summary import summarise
+    from models.simulation import observe
+    from models.simulation.reference import reference_truth
+
+    if dose_effect is not None and not abs(dose_effect) <= 5:
+        raise InputError("--dose-effect is a log hazard ratio between -5 and 5.")
+    for name in ("patients.csv", "psa.csv", "truth.csv"):
+        check_destination(folder / name, overwrite=force)
+    cohort, men = observe.simulate(patients, seed, reference_truth(dose_effect))
+    files = {"psa.csv": cohort_files.psa(cohort), "patients.csv": cohort_files.patients(cohort)}
+    if truth:
+        files["truth.csv"] = cohort_files.truth(men)
+    # An interrupted run must not leave one cohort's patients beside another's tests or truth.
+    for name in ("patients.csv", "truth.csv"):
+        (folder / name).unlink(missing_ok=True)
+    for name, content in files.items():
+        write_whole(folder / name, content)
+
+    summary = asdict(summarise(cohort))
+    if as_json:
+        print_json({"folder": str(folder), "summary": summary})
+    else:
+        print(f"Wrote a simulated cohort to {folder}")
+        print_figures(summary)

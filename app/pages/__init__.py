@@ -1,0 +1,1 @@
+"""The calculator: server-drawn pages that work without JavaScript."""

@@ -1,0 +1,1 @@
+"""One prediction record, made by one function, behind every interface."""

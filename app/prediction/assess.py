@@ -1,0 +1,88 @@
+"""The gate in front of every risk: a man gets his posterior only if it is safe to show."""
+
+from dataclasses import dataclass
+
+from app.prediction import limits
+from app.prediction.notices import Caution, Error, RefusalError
+from app.prediction.served import ServedModel
+from models.cohort import course
+from models.cohort.records import Man
+from models.joint.predict.guard import Pattern, pattern
+from models.joint.predict.sampler import Posterior, sample
+
+RISING_BEYOND_MODEL = Error(
+    code="psa_rising_beyond_model",
+    field="psa",
+    message=(
+        "Your recent PSA is higher than this model can account for, so any figure it gave could "
+        "be too low, and none is shown. This does not by itself mean that the cancer has come "
+        "back: an infection, or a mistake in the test, can also raise PSA. Please repeat the test "
+        "and see your doctor soon."
+    ),
+)
+POSSIBLE_TREATMENT = Error(
+    code="possible_salvage_adt",
+    field="salvage_adt",
+    message=(
+        "PSA rose and then fell steeply, as it does when hormone therapy starts. Say whether there "
+        "has been any hormone therapy since radiotherapy."
+    ),
+)
+_HIGH = Caution(
+    code="psa_higher_than_expected",
+    severity="warning",
+    message=(
+        "The latest PSA is higher than the model expected, and it has largely been taken for a "
+        "stray reading. If the next test confirms it, the risk is higher than shown. Ask your "
+        "doctor about repeating the test."
+    ),
+)
+_PHOENIX = Caution(
+    code="phoenix_met",
+    severity="warning",
+    message=(
+        "The latest PSA is at least 2 ng/mL above its lowest level. Doctors treat that as a sign "
+        "that the cancer may be active, whatever the risk shown here. Please see your doctor soon."
+    ),
+)
+_FELL = Caution(
+    code="psa_fell_after_rise",
+    severity="warning",
+    message=(
+        "PSA rose and then fell steeply. This result holds only if no treatment caused that fall."
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A posterior that may be shown, with the warnings that must go with it."""
+
+    posterior: Posterior
+    cautions: list[Caution]
+
+
+def assess(
+    model: ServedModel, man: Man, *, horizon_years: float, seed: int, known_untreated: bool
+) -> Assessment:
+    """Sample an eligible man's posterior, or raise `RefusalError`.
+
+    A rise beyond the model is reported first, and even when something else also stops the result,
+    because it is the one refusal that he must act on.
+    """
+    notices = list(limits.check(model.header, man, horizon_years))
+    if course.fell_steeply_after_rise(man.history):
+        notices.append(_FELL if known_untreated else POSSIBLE_TREATMENT)
+    errors = [notice for notice in notices if isinstance(notice, Error)]
+    if any(error.code == "missing_field" for error in errors):
+        raise RefusalError(errors)
+
+    posterior = sample(model.population, man, seed)
+    found = pattern(posterior)
+    if found is Pattern.BEYOND:
+        errors.insert(0, RISING_BEYOND_MODEL)
+    if errors:
+        raise RefusalError(errors)
+    rises = [_PHOENIX] if course.meets_phoenix(man.history)[-1:].any() else []
+    rises += [_HIGH] if found is Pattern.HIGH else []
+    return Assessment(posterior, rises + [n for n in notices if isinstance(n, Caution)])

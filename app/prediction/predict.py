@@ -1,0 +1,98 @@
+"""The one function that turns a request into a prediction record."""
+
+import datetime
+
+import numpy as np
+
+from app.prediction import eligibility
+from app.prediction.assess import assess
+from app.prediction.notices import Assumption, RefusalError
+from app.prediction.record import CurvePoint, ForecastPoint, Prediction, Risk
+from app.prediction.request import PredictionRequest
+from app.prediction.served import ServedModel
+from app.prediction.timeline import Timeline, timeline, years_after
+from models.arrays import Floats
+from models.joint.predict import forecast
+from models.joint.predict.sampler import Posterior
+
+DECIMALS = 5
+ALWAYS_ASSUMED = (
+    Assumption(
+        code="stays_untreated",
+        message="The risk and PSA forecast assume that no salvage ADT (hormone therapy) starts.",
+    ),
+    Assumption(
+        code="no_other_death",
+        message="The risks assume that death from another cause does not come first.",
+    ),
+)
+_TWO_GY = Assumption(code="fractions", message="The dose was given in fractions of 2 Gy.")
+_BASELINE_FORECAST_YEARS = 8.0
+_UNINFORMATIVE_PSA = 1000.0
+
+
+def predict(model: ServedModel, request: PredictionRequest) -> Prediction:
+    """Predict for one man, or raise `RefusalError` with the reasons why not."""
+    if errors := eligibility.exclusions(request, model.header.population):
+        raise RefusalError(errors)
+    line = timeline(request)
+    assessment = assess(
+        model,
+        line.man,
+        horizon_years=request.horizon_years,
+        seed=request.seed,
+        known_untreated=request.salvage_adt is False,
+    )
+    posterior, ahead = assessment.posterior, _grid(request.horizon_years)
+    hazard = forecast.cumulative_hazard(posterior, ahead)
+    days = [years_after(line.as_of, years) for years in ahead.tolist()]
+    two_gy = [_TWO_GY] if request.dose_gy and not request.fractions else []
+    return Prediction(
+        id=request.id,
+        as_of=line.as_of,
+        horizon_years=request.horizon_years,
+        last_psa_date=line.tests[-1].date if line.tests else None,
+        recurrence=_risk(hazard, ahead, days),
+        recurrence_with_salvage_adt=_risk(
+            forecast.with_salvage_adt(posterior, hazard), ahead, days
+        ),
+        psa_forecast=_psa_forecast(posterior, line, request.horizon_years),
+        psa_used=line.tests,
+        assumptions=[*ALWAYS_ASSUMED, *two_gy, *eligibility.unanswered(request)],
+        warnings=[
+            *model.cautions,
+            *assessment.cautions,
+            *eligibility.cautions(request),
+            *line.cautions,
+        ],
+        model=model.label,
+    )
+
+
+def _grid(horizon: float) -> Floats:
+    """Give times from now to the horizon, a quarter or half a year apart."""
+    step = 0.25 if horizon <= 5 else 0.5
+    return np.append(np.arange(0, horizon - 0.005, step), horizon)
+
+
+def _risk(hazard: Floats, ahead: Floats, days: list[datetime.date]) -> Risk:
+    band = forecast.risk(hazard)
+    rows = np.array([band.centre, band.lower, band.upper]).round(DECIMALS).T.tolist()
+    curve = [
+        CurvePoint(years_ahead=years, date=day, probability=mean, lower=lower, upper=upper)
+        for years, day, (mean, lower, upper) in zip(ahead.tolist(), days, rows, strict=True)
+    ]
+    end = curve[-1]
+    return Risk(probability=end.probability, lower=end.lower, upper=end.upper, curve=curve)
+
+
+def _psa_forecast(posterior: Posterior, line: Timeline, horizon: float) -> list[ForecastPoint]:
+    """Forecast at least a year, and then only while the band says something."""
+    ahead = _grid(horizon if line.tests else max(horizon, _BASELINE_FORECAST_YEARS))
+    band = forecast.psa(posterior, line.man.as_of + ahead)
+    informative = np.logical_and.accumulate((band.upper <= _UNINFORMATIVE_PSA) | (ahead <= 1))
+    rows = np.array([band.centre, band.lower, band.upper]).round(3).T[informative].tolist()
+    return [
+        ForecastPoint(date=years_after(line.as_of, years), median=median, lower=lower, upper=upper)
+        for years, (median, lower, upper) in zip(ahead.tolist(), rows, strict=False)
+    ]

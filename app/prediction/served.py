@@ -1,0 +1,64 @@
+"""A model made ready to answer, and what it says about itself."""
+
+from pydantic import Field
+
+from app.prediction.notices import Caution
+from app.prediction.record import ModelLabel
+from models.joint.header import Header
+from models.joint.model import JointModel
+from models.joint.predict.population import Population
+
+_NOT_FOR_CARE = "It is not validated for patient care: do not base a medical decision on it."
+
+
+class ModelCard(Header):
+    """A model's header, with its id and its standing in words."""
+
+    id: str
+    validation: str = Field(description="What is known of its accuracy, in words.")
+    draws: int
+
+
+class ServedModel:
+    """A model with everything that does not depend on the man worked out once."""
+
+    def __init__(self, model: JointModel) -> None:
+        header = model.header
+        self.header = header
+        self.population = Population.of(header.specification, model.draws)
+        self.label = ModelLabel(
+            id=model.id,
+            name=header.name,
+            training_data=header.training_data,
+            validation=_standing(header),
+        )
+        self.card = ModelCard(
+            **dict(header), id=model.id, validation=self.label.validation, draws=len(model.draws)
+        )
+        self.cautions = list[Caution]()
+        if header.training_data == "simulated":
+            self.cautions.append(
+                Caution(code="simulated_model", severity="warning", message=self.label.validation)
+            )
+        if header.training.salvage_effect_from == "published":
+            message = (
+                "Too few men in this model's cohort had salvage hormone therapy to measure its "
+                "effect, so the risk with hormone therapy rests on a published estimate."
+            )
+            self.cautions.append(
+                Caution(code="salvage_effect_published", severity="info", message=message)
+            )
+
+
+def _standing(header: Header) -> str:
+    if header.training_data == "clinical":
+        return "This model was fitted to clinical data. No validation of it is on record."
+    if header.training.marked_simulated:
+        return (
+            "This model was fitted to simulated data based on published estimates, not to real "
+            f"patients. {_NOT_FOR_CARE}"
+        )
+    return (
+        "This model's data were not declared to be from real patients, so it counts as fitted to "
+        f"simulated data. {_NOT_FOR_CARE}"
+    )

@@ -1,0 +1,1 @@
+"""Reading what people write: values, dates, tables, cohorts and model files."""

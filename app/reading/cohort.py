@@ -1,0 +1,120 @@
+"""A cohort on disk: a folder with `patients.csv` and `psa.csv`, or a workbook with those sheets."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from app.reading import tables, values
+from app.reading.cohort_patients import PatientsRead, read_patients
+from app.reading.cohort_times import Clock
+from app.reading.dates import DateOrder
+from app.reading.problems import BadFileError, Problem
+from app.reading.tables import Table
+from models.arrays import Bools
+from models.cohort.records import Cohort, Patients, Population, Tests
+
+_KEY = "patient_id"
+
+
+@dataclass(frozen=True)
+class CohortRead:
+    """A cohort, what was set aside on the way, and the values that a fit would miss."""
+
+    cohort: Cohort
+    set_aside: dict[str, int]
+    missing: list[Problem]
+    notes: list[str]
+
+
+def read_cohort(
+    path: Path, *, population: Population | None = None, date_order: DateOrder | None = None
+) -> CohortRead:
+    """Read a cohort, or raise `BadFileError` with every problem in it.
+
+    `population` picks those men out of a cohort in which only some had ADT with radiotherapy.
+    """
+    patients_table, psa_table = _tables(path)
+    clock = Clock(patients_table, date_order)
+    try:
+        men = read_patients(patients_table, clock)
+        tests, set_aside = _read_tests(psa_table, clock, men.patients)
+        chosen, keep = _choose(patients_table, men, population)
+        stopped_by = []
+    except BadFileError as error:
+        stopped_by = error.problems
+    problems = [p for t in (patients_table, psa_table) for p in sorted(t.problems, key=_by_row)]
+    if stopped_by or problems:
+        raise BadFileError(stopped_by + problems)
+
+    set_aside["salvage_adt_after_followup"] = men.adt_after_followup
+    set_aside["men_of_another_population"] = int((~keep).sum())
+    notes = []
+    fractions = patients_table.columns.get("fractions", [""])
+    if men.patients.eqd2_gy is not None and any(map(values.is_missing, fractions)):
+        notes.append("Doses with no number of fractions are taken to be in 2 Gy fractions.")
+    return CohortRead(
+        cohort=Cohort(men.patients, tests, men.simulated, chosen).where(keep),
+        set_aside=set_aside,
+        missing=[problem for index, problem in men.missing if keep[index]],
+        notes=notes,
+    )
+
+
+def _by_row(problem: Problem) -> int:
+    return problem.row or 0
+
+
+def _tables(path: Path) -> list[Table]:
+    if path.is_dir():
+        files = {file.name.lower(): file for file in sorted(path.iterdir())}
+        paths = [files.get(name, path / name) for name in ("patients.csv", "psa.csv")]
+        return [tables.from_csv(tables.read_bytes(file), str(file), _KEY) for file in paths]
+    if path.suffix.lower() == ".xlsx" or not path.exists():
+        content = tables.read_bytes(path)
+        return [tables.from_workbook(content, str(path), s, _KEY) for s in ("patients", "psa")]
+    cause = "a cohort is a folder with patients.csv and psa.csv, or an .xlsx workbook"
+    raise BadFileError([Problem(str(path), None, None, cause)])
+
+
+def _read_tests(table: Table, clock: Clock, men: Patients) -> tuple[Tests, dict[str, int]]:
+    if "psa" not in table.columns:
+        raise BadFileError([Problem(table.name, None, "psa", "the column is missing")])
+    position = {patient: index for index, patient in enumerate(men.patient_id.tolist())}
+
+    def known(patient: str) -> int:
+        if patient not in position:
+            raise ValueError(f"{values.shown(patient)} is unknown: it is not among the patients")
+        return position[patient]
+
+    man = np.array(table.read(_KEY, known, 0), dtype=np.intp)
+    _, years = clock.years(table, ("years", "date"), man)
+    results = table.read("psa", lambda text: values.psa(text, table.decimal_mark), (np.nan, False))
+    psa, below_limit = np.array(results, dtype=float).reshape(-1, 2).T
+
+    tests = Tests.tidy(man, years, psa, below_limit.astype(bool))
+    early = tests.years < 0
+    treated = tests.years > men.salvage_adt_start[tests.man]
+    late = (tests.years > men.followup[tests.man]) & ~treated
+    return tests.where(~(early | treated | late)), {
+        "psa_before_radiotherapy_end": int(early.sum()),
+        "psa_after_salvage_adt": int(treated.sum()),
+        "psa_after_followup": int(late.sum()),
+        "psa_repeated_on_one_day": len(man) - len(tests),
+    }
+
+
+def _choose(table: Table, men: PatientsRead, asked: Population | None) -> tuple[Population, Bools]:
+    with_adt = men.initial_adt
+    if asked is None and 0 < with_adt.sum() < len(with_adt):
+        cause = (
+            f"{with_adt.sum()} of {len(with_adt)} men had ADT with their radiotherapy, and are "
+            "another population; give --population radiotherapy_alone or radiotherapy_with_adt"
+        )
+        raise BadFileError([Problem(table.name, None, "initial_adt", cause)])
+    population = asked or ("radiotherapy_with_adt" if with_adt.all() else "radiotherapy_alone")
+    keep = with_adt == (population == "radiotherapy_with_adt")
+    if not keep.any():
+        cause = f"no man belongs to the population {population}"
+        raise BadFileError([Problem(table.name, None, "initial_adt", cause)])
+    return population, keep

@@ -1,0 +1,160 @@
+"""CSV files and workbook sheets as tables of text: the one reader behind every command."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import islice
+from pathlib import Path
+from typing import SupportsIndex, TypeVar
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from app.reading import values
+from app.reading.problems import BadFileError, Problem
+
+MAX_BYTES = 500_000_000
+_HEADER_WITHIN_ROWS = 30
+Row = tuple[int, list[str]]
+T = TypeVar("T")
+
+
+@dataclass
+class Table:
+    """Trimmed cells by column. Reading a column notes each bad cell in `problems`."""
+
+    name: str
+    rows: list[int]
+    columns: dict[str, Sequence[str]]
+    usual_decimal_mark: values.DecimalMark | None = "."
+    problems: list[Problem] = field(default_factory=list)
+
+    @cached_property
+    def decimal_mark(self) -> values.DecimalMark | None:
+        """Give the mark that the cells prove, which settles numbers such as 1,234."""
+        cells = {cell for column in self.columns.values() for cell in column}
+        proved = {values.decimal_mark_of(cell) for cell in cells} - {None}
+        return None if len(proved) > 1 else next(iter(proved), self.usual_decimal_mark)
+
+    def fault(self, index: SupportsIndex, column: str | None, cause: str) -> None:
+        """Note a problem in the row at a position."""
+        self.problems.append(Problem(self.name, self.rows[index], column, cause))
+
+    def read(self, column: str, reader: Callable[[str], T], instead: T) -> list[T]:
+        """Convert a column, with `instead` for each cell that the reader refuses."""
+        remembered, result = cache(reader), []
+        for index, cell in enumerate(self.columns[column]):
+            try:
+                result.append(remembered(cell))
+            except ValueError as error:
+                self.fault(index, column, str(error) if cell else "the value is missing")
+                result.append(instead)
+        return result
+
+
+def column_name(header: str) -> str:
+    """Normalise a header, so that `Patient ID` is `patient_id` and `PSA (ng/mL)` is `psa`."""
+    without_unit = re.sub(r"[(\[]\s*(ng/ml|[uµμ]g/l|years?|gy)\s*[)\]]", "", header.lower())
+    return "_".join(re.findall(r"[^\W_]+", without_unit))
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """Read a file that is within a size limit."""
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > limit
+            content = b"" if too_large else file.read(limit + 1)
+    except OSError as error:
+        raise _whole_file(str(path), f"cannot be read ({error.strerror})") from error
+    if too_large or len(content) > limit:
+        raise _whole_file(str(path), f"is larger than the limit of {limit:,} bytes")
+    return content
+
+
+def decode(content: bytes, name: str) -> str:
+    """Turn a file's bytes into text."""
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise _whole_file(name, "is not UTF-8 text; save it with the UTF-8 encoding") from error
+
+
+def from_csv(content: bytes, name: str, key: str) -> Table:
+    """Read a CSV file whose header is the first row that names the column `key`."""
+    text = decode(content, name)
+
+    def header_width(delimiter: str) -> int:
+        top = islice(_csv_rows(text, delimiter, name, strict=False), _HEADER_WITHIN_ROWS)
+        return max((len(cells) for _, cells in top if key in map(column_name, cells)), default=0)
+
+    delimiter = max(",;\t|", key=header_width)
+    table = _table(name, _csv_rows(text, delimiter, name, strict=True), key)
+    table.usual_decimal_mark = "." if delimiter == "," else None
+    return table
+
+
+def from_workbook(content: bytes, name: str, sheet: str, key: str) -> Table:
+    """Read one sheet of an `.xlsx` workbook, as `from_csv` reads a file."""
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        titles = [title for title in workbook.sheet_names if column_name(title) == sheet]
+        if not titles:
+            found = ", ".join(workbook.sheet_names)
+            raise _whole_file(name, f"has no sheet named {sheet} (it has: {found})")
+        grid = workbook.get_sheet_by_name(titles[0]).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
+    rows = ((number, [_cell_text(cell) for cell in row]) for number, row in enumerate(grid, 1))
+    return _table(f"{name}, sheet {sheet}", rows, key)
+
+
+def _cell_text(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell).strip()
+    # A trailing zero keeps a true 1.234 from looking like a thousand and more.
+    return str(int(cell)) if cell.is_integer() else re.sub(r"\.\d{3}$", r"\g<0>0", repr(cell))
+
+
+def _csv_rows(text: str, delimiter: str, name: str, *, strict: bool) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, [cell.strip() for cell in cells]
+            start = reader.line_num + 1
+    except csv.Error as error:
+        cause = f"cannot be read as CSV; check its quotation marks ({error})"
+        raise BadFileError([Problem(name, start, None, cause)]) from error
+
+
+def _table(name: str, rows: Iterator[Row], key: str) -> Table:
+    for header_row, header in islice(rows, _HEADER_WITHIN_ROWS):  # noqa: B007
+        names = [column_name(cell) for cell in header]
+        if key in names:
+            break
+    else:
+        raise _whole_file(name, f"has no header row with a column named {key}")
+    twice = [column for column, count in Counter(names).items() if column and count > 1]
+    if twice:
+        raise BadFileError([Problem(name, header_row, c, "appears twice") for c in twice])
+
+    width = max(position for position, column in enumerate(names, 1) if column)
+    table, body = Table(name, [], {}), []
+    for number, cells in rows:
+        if not any(cells) or cells == header:
+            continue
+        if any(cells[width:]):
+            cause = "has more cells than the header; is there a decimal comma in a CSV with commas?"
+            table.problems.append(Problem(name, number, None, cause))
+        table.rows.append(number)
+        body.append(cells if len(cells) >= width else cells + [""] * (width - len(cells)))
+    table.columns = {c: [cells[i] for cells in body] for i, c in enumerate(names) if c}
+    return table
+
+
+def _whole_file(name: str, cause: str) -> BadFileError:
+    return BadFileError([Problem(name, None, None, cause)])

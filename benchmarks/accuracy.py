@@ -1,0 +1,52 @@
+"""The per-patient sampler against slow quadrature, and how often the guard withholds a risk.
+
+Both use the reference model and simulated men.
+"""
+
+import argparse
+from collections import defaultdict
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from app.prediction.served import ServedModel
+from app.reading.model import read_model
+from models.joint.predict.guard import Pattern, pattern
+from models.joint.predict.sampler import sample
+from tests.support.histories import drawn_from_the_model, generated
+from tests.support.slow_risk import fast_risk, slow_risk
+
+SEEDS = 20
+
+
+def compare(population, man) -> tuple[float, float]:
+    """Give the sampler's largest error over several seeds, and its SD."""
+    exact = slow_risk(population.specification, population.draws, man)
+    runs = np.array([fast_risk(population, man, seed) for seed in range(SEEDS)])
+    return np.abs(runs - exact).max(), runs.std(axis=0, ddof=1).max()
+
+
+def main() -> None:
+    """Print the worst figures for each kind of history."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--histories", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=42)
+    args = parser.parse_args()
+    population = ServedModel(read_model()).population
+    cases = list(generated(args.histories, args.seed))
+    results = Parallel(2)(delayed(compare)(population, man) for _, man in cases)
+    by_kind = defaultdict(list)
+    for (kind, _), result in zip(cases, results, strict=True):
+        by_kind[kind].append(result)
+    print("| Simulated history | Largest error | Largest Monte Carlo SD |\n| --- | --- | --- |")
+    for kind, rows in by_kind.items():
+        error, sd = np.max(rows, axis=0)
+        print(f"| {kind} | {error:.4f} | {sd:.4f} |")
+
+    men = drawn_from_the_model(10_000, args.seed)
+    withheld = sum(pattern(sample(population, man)) is Pattern.BEYOND for man in men)
+    print(f"\nWithheld for {withheld} of {len(men)} men drawn from the model.")
+
+
+if __name__ == "__main__":
+    main()

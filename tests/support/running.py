@@ -1,0 +1,69 @@
+"""Running the real `psacast` command, and a real server on loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+PSACAST = Path(sys.executable).with_name("psacast")
+ROOT = Path(__file__).parents[2]
+
+
+def psacast(*args, status=0, env=None, program=PSACAST, cwd=None):
+    """Run a command to its end and check its exit status."""
+    done = subprocess.run(
+        [program, *map(str, args)],
+        capture_output=True,
+        text=True,
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        check=False,
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(*args, env=None, program=PSACAST, log=None):
+    """Run `psacast serve` from an empty folder, and yield its address once it answers."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    with tempfile.TemporaryDirectory() as folder:
+        log = log or Path(folder, "log")
+        with log.open("w") as output:
+            server = subprocess.Popen(
+                [program, "serve", "--port", str(port), *map(str, args)],
+                stdout=output,
+                stderr=output,
+                env=os.environ | (env or {}),
+                cwd=folder,
+            )
+        try:
+            deadline = time.monotonic() + 120
+            while not _answers(url):
+                assert server.poll() is None, log.read_text()
+                assert time.monotonic() < deadline, "the server did not start"
+                time.sleep(0.1)
+            yield url
+        finally:
+            server.terminate()
+            server.wait(30)
+
+
+def _answers(url):
+    try:
+        return httpx.get(url).is_success
+    except httpx.TransportError:
+        return False
