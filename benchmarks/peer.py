@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import httpx
+import httpx2
 import numpy as np
 
 from app.prediction.predict import predict
@@ -91,7 +91,7 @@ def measure_psacast(folder: Path) -> tuple[dict, list[dict]]:
     ]
     ours["call"] = np.mean([np.median([seconds for _, seconds in run]) for run in runs])
     ours["sd"] = np.array([np.std([p.recurrence.probability for p, _ in r], ddof=1) for r in runs])
-    with serving("--model", folder / "model") as url, httpx.Client(base_url=url) as client:
+    with serving("--model", folder / "model") as url, httpx2.Client(base_url=url) as client:
 
         def post(request: dict) -> None:
             client.post("/api/v1/predictions", json=request).raise_for_status()

@@ -104,7 +104,9 @@ def from_workbook(content: bytes, name: str, sheet: str, key: str) -> Table:
         if not titles:
             found = ", ".join(workbook.sheet_names)
             raise _whole_file(name, f"has no sheet named {sheet} (it has: {found})")
-        grid = workbook.get_sheet_by_name(titles[0]).to_python(skip_empty_area=False)
+        grid = workbook.get_sheet_by_name(titles[0], load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     except CalamineError as error:
         raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
     rows = ((number, [_cell_text(cell) for cell in row]) for number, row in enumerate(grid, 1))

@@ -20,6 +20,16 @@ def meets_phoenix(history: History) -> Bools:
     return above_nadir(history) >= PHOENIX_RISE - PSA_TOLERANCE
 
 
+def largest_jump(history: History) -> float:
+    """Give the largest factor by which PSA rose from one test to the next and stayed up.
+
+    Only rises of 2 ng/mL or more count, and with none the factor is 1.
+    """
+    before = history.psa[:-1]
+    lowest_since = np.minimum.accumulate(history.psa[::-1])[::-1][1:] + PSA_TOLERANCE
+    return float((lowest_since / before)[lowest_since >= before + PHOENIX_RISE].max(initial=1))
+
+
 def fell_steeply_after_rise(history: History) -> bool:
     """Tell whether PSA rose by 1 ng/mL or more and then fell to a third, as it does on hormones."""
     risen = np.where(above_nadir(history) >= _TELLING_RISE - PSA_TOLERANCE, history.psa, 0)

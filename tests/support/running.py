@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
+import httpx2
 
 PSACAST = Path(sys.executable).with_name("psacast")
 ROOT = Path(__file__).parents[2]
@@ -64,6 +64,6 @@ def serving(*args, env=None, program=PSACAST, log=None):
 
 def _answers(url):
     try:
-        return httpx.get(url).is_success
-    except httpx.TransportError:
+        return httpx2.get(url).is_success
+    except httpx2.TransportError:
         return False

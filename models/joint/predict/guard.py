@@ -11,12 +11,15 @@ from enum import Enum
 import numpy as np
 
 from models.arrays import Floats
-from models.cohort.clinical import PHOENIX_RISE, PSA_TOLERANCE, log_psa, psa_from_log
+from models.cohort import course
+from models.cohort.clinical import PSA_TOLERANCE, log_psa, psa_from_log
 from models.joint.predict import forecast
 from models.joint.predict.sampler import Posterior
 
 REASSURING_RISK = 0.1
 _LONGEST_RUN = 6
+_DOUBTS = ((REASSURING_RISK, 2.5, 3), (2 * REASSURING_RISK, 3, 5))
+"""Beside a Phoenix-sized rise: a risk, and the run or the jump that withholds any lower one."""
 
 
 class Pattern(Enum):
@@ -48,10 +51,12 @@ def pattern(posterior: Posterior) -> Pattern:
     confirmed = len(residual) > 1 and residual[-2:].min() > 2
     if departed and rise >= (0.3 if confirmed else 1.0):
         return Pattern.BEYOND
-    # A low risk beside a Phoenix-sized rise needs far less evidence against it.
-    if rise >= PHOENIX_RISE and (run > 2 or _largest_step(residual) > 4):
-        three_years = forecast.cumulative_hazard(posterior, np.array([3.0]))
-        if forecast.risk(three_years).centre[0] < REASSURING_RISK:
+    if course.meets_phoenix(history)[-1]:
+        jump = course.largest_jump(history)
+        doubted = [
+            risk for risk, most_run, most_jump in _DOUBTS if run > most_run or jump >= most_jump
+        ]
+        if doubted and _three_year_risk(posterior) < max(doubted):
             return Pattern.BEYOND
     return Pattern.HIGH if departed else Pattern.FOLLOWED
 
@@ -62,9 +67,5 @@ def _latest_run(residual: Floats) -> float:
     return float((recent.cumsum() / np.sqrt(np.arange(1, len(recent) + 1))).max())
 
 
-def _largest_step(residual: Floats) -> float:
-    """Give the largest rise from the sum of k residuals to that of the next k, over sqrt(2k)."""
-    total = np.concatenate([[0], residual.cumsum()])
-    widths = range(2, min(_LONGEST_RUN, len(residual) // 2) + 1)
-    steps = ((total[2 * k :] - 2 * total[k:-k] + total[: -2 * k]) / np.sqrt(2 * k) for k in widths)
-    return max((float(step.max()) for step in steps), default=0.0)
+def _three_year_risk(posterior: Posterior) -> float:
+    return float(forecast.risk(forecast.cumulative_hazard(posterior, np.array([3.0]))).centre[0])

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from models.cohort.covariates import design
+from models.cohort.records import Baseline
+from models.joint.predict import forecast
+from models.joint.predict.population import Population
+from models.joint.predict.sampler import sample
+from models.simulation.observe import simulate
+from models.simulation.reference import reference_truth
+from tests.support.histories import generated, man
+from tests.support.slow_risk import fast_risk, slow_risk
+
+
+def repeated(specification, draws):
+    """Run the usual 500 chains on a few draws, which is all that the slow check has time for."""
+    return Population.of(specification, draws.take(np.arange(500) % len(draws)))
+
+
+def test_agrees_with_quadrature_on_200_histories(reference):
+    specification, draws = reference.header.specification, reference.draws.take(np.arange(10))
+    population = repeated(specification, draws)
+    for kind, case in generated(200, seed=1):
+        runs = np.array([fast_risk(population, case, seed) for seed in range(6)])
+        assert np.abs(runs - slow_risk(specification, draws, case)).max() <= 0.005, (kind, case)
+        assert runs.std(axis=0, ddof=1).max() <= 0.003, (kind, case)
+
+
+def test_agrees_with_quadrature_over_every_stored_draw(reference, served):
+    two_modes = man([0.25, 0.75, 1.25, 3], [4.3, 1.8, 1.2, 14])
+    exact = slow_risk(reference.header.specification, reference.draws, two_modes)
+    assert fast_risk(served.population, two_modes) == pytest.approx(exact, abs=0.005)
+
+
+def test_agrees_with_quadrature_with_a_logistic_link_and_a_dose():
+    truth = reference_truth(dose_effect=-0.4)
+    specification = truth.specification.model_copy(update={"level_link": "logistic", "error_df": 8})
+    draws = replace(truth.parameters, psa_level=np.array([3.0]))
+    for kind, case in generated(24, seed=2):
+        dosed = replace(case, baseline=replace(case.baseline, eqd2_gy=78))
+        fast = fast_risk(repeated(specification, draws), dosed, horizon=6)
+        assert fast == pytest.approx(slow_risk(specification, draws, dosed, 6), abs=0.005), kind
+
+
+@pytest.fixture(scope="module")
+def calibration():
+    """Simulated men still well at year 4, their true effects, and their posteriors."""
+    truth = reference_truth()
+    cohort, men = simulate(1600, seed=4)
+    population = repeated(truth.specification, truth.parameters)
+    at_risk = np.flatnonzero(cohort.at_risk(4))
+    return men, at_risk, [sample(population, cohort.man(i, 4), seed=i) for i in at_risk]
+
+
+def test_simulation_based_calibration_gives_uniform_ranks(calibration):
+    men, at_risk, posteriors = calibration
+    # Each effect, and the level at year 4, which is where the effects' errors must cancel.
+    views = np.vstack([np.eye(3), [1, 5**-1.5 - 1, 4]])
+    ranks = np.array(
+        [
+            (views @ posterior.effects < (views @ men.effects[i])[:, None]).mean(axis=1)
+            for i, posterior in zip(at_risk, posteriors, strict=True)
+        ]
+    )
+    assert len(ranks) > 900
+    assert min(stats.kstest(column, "uniform").pvalue for column in ranks.T) > 0.01
+
+
+def test_the_psa_band_holds_95_percent_of_future_tests(calibration):
+    men, at_risk, posteriors = calibration
+    inside = []
+    for i, posterior in zip(at_risk, posteriors, strict=True):
+        visit = np.searchsorted(men.visit_years[i], 5.5)
+        band = forecast.psa(posterior, men.visit_years[i, [visit]])
+        shown = np.maximum([band.lower[0], band.upper[0]], 0.1)
+        inside.append(shown[0] <= men.visit_psa[i, visit] <= shown[1])
+    assert 0.93 <= np.mean(inside) <= 0.975
+
+
+def test_risks_add_up_to_the_recurrences_that_would_follow_untreated(calibration):
+    men, at_risk, posteriors = calibration
+    ahead = np.array([3.0])
+    risk = np.array(
+        [forecast.risk(forecast.cumulative_hazard(p, ahead)).centre for p in posteriors]
+    )
+    recurred = men.recurrence_years(np.full(len(men.patients), np.inf))[at_risk] <= 7
+    assert abs(recurred.sum() - risk.sum()) < 3 * np.sqrt((risk * (1 - risk)).sum())
+
+
+def test_with_no_psa_at_time_zero_the_posterior_is_the_prior(reference, served):
+    baseline = Baseline(psa=8, t_stage=2, gleason=7)
+    effects = sample(served.population, man([], [], as_of=0, baseline=baseline)).effects
+    typical = reference.draws.mean()
+    x = design(baseline, reference.header.specification.covariates)
+    assert effects.mean(axis=1) == pytest.approx(typical.effects_mean[0] @ x, abs=0.04)
+    assert np.cov(effects) == pytest.approx(typical.effects_covariance[0], rel=0.08, abs=0.015)
