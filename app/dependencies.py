@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from app.prediction.served import ServedModel
+from app.prediction.catalogue import Catalogue
 
 
-async def _active_model(request: Request) -> ServedModel:
-    model: ServedModel = request.app.state.model
-    return model
+async def _models(request: Request) -> Catalogue:
+    catalogue: Catalogue = request.app.state.catalogue
+    return catalogue
 
 
-ActiveModel = Annotated[ServedModel, Depends(_active_model)]
+Models = Annotated[Catalogue, Depends(_models)]

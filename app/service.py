@@ -8,6 +8,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from app.api import docs, errors, models, predictions
 from app.pages import calculator
+from app.prediction.catalogue import Catalogue
 from app.prediction.served import ServedModel
 from app.reading.model import read_model
 from app.resources import STATIC
@@ -26,7 +27,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.model = ServedModel(read_model(settings.model))
+    app.state.catalogue = Catalogue((ServedModel(read_model(settings.model)),))
     for router in (predictions.router, models.router, docs.router, calculator.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=STATIC))

@@ -5,12 +5,13 @@ from pydantic import ConfigDict, Field, SkipValidation
 
 from app.api.errors import REFUSED
 from app.api.route import JsonRoute, send
-from app.dependencies import ActiveModel
+from app.dependencies import Models
+from app.prediction.catalogue import Catalogue
 from app.prediction.notices import Errors, RefusalError
 from app.prediction.predict import predict
 from app.prediction.record import Prediction
 from app.prediction.request import EXAMPLE, PredictionRequest, parse_request
-from app.prediction.served import ServedModel
+from app.work import compute
 from models.record import Record
 
 MAX_BATCH = 1000
@@ -43,20 +44,21 @@ class BatchResults(Record):
 
 
 @router.post("", response_model=Prediction, summary="Predict for one man")
-def predict_one(request: PredictionRequest, model: ActiveModel) -> Response:
+async def predict_one(request: PredictionRequest, models: Models) -> Response:
     """Give his risk of clinical recurrence and his PSA forecast. A 200 always has a risk."""
-    return send(predict(model, request))
+    return send(await compute(predict, models.for_man(request), request))
 
 
 @router.post("/batch", response_model=BatchResults, summary="Predict for several men")
-def predict_batch(batch: Batch, model: ActiveModel) -> Response:
+def predict_batch(batch: Batch, models: Models) -> Response:
     """Give each man exactly the answer that he would get alone."""
-    return send(BatchResults(results=[_answer(model, patient) for patient in batch.patients]))
+    return send(BatchResults(results=[_answer(models, patient) for patient in batch.patients]))
 
 
-def _answer(model: ServedModel, document: object) -> Prediction | Refused:
+def _answer(models: Catalogue, document: object) -> Prediction | Refused:
     try:
-        return predict(model, parse_request(document))
+        request = parse_request(document)
+        return predict(models.for_man(request), request)
     except RefusalError as refusal:
         given = document.get("id") if isinstance(document, dict) else None
         return Refused(id=given if isinstance(given, str) else None, errors=refusal.errors)

@@ -4,48 +4,52 @@ from collections.abc import Sequence
 from typing import Any
 
 from fastapi import APIRouter, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
-from app.dependencies import ActiveModel
-from app.pages import charts, wording
+from app.dependencies import Models
+from app.pages import charts, labels
 from app.pages.form import Form
+from app.prediction import words
 from app.prediction.assess import RISING_BEYOND_MODEL
+from app.prediction.catalogue import Catalogue
 from app.prediction.notices import Error, RefusalError
 from app.prediction.predict import predict
 from app.prediction.request import MAX_TESTS
 from app.prediction.served import ServedModel
 from app.prediction.timeline import timeline
 from app.templating import page
+from app.work import compute
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
-async def blank(model: ActiveModel) -> HTMLResponse:
+async def blank(models: Models) -> HTMLResponse:
     """Show the empty form."""
-    return _page(model, Form())
+    return _page(models.default, Form())
 
 
 @router.get("/example")
-async def example(model: ActiveModel) -> HTMLResponse:
+async def example(models: Models) -> HTMLResponse:
     """Show the form filled in for an invented man."""
-    return _page(model, Form.example(), is_example=True)
+    return _page(models.default, Form.example(), is_example=True)
 
 
 @router.post("/")
-async def submit(request: Request, model: ActiveModel) -> HTMLResponse:
+async def submit(request: Request, models: Models) -> HTMLResponse:
     """Show the result, or what stands in its way, above the form as it was typed."""
     data = await request.form(max_files=0, max_fields=2 * MAX_TESTS + 100)
     form = Form.posted(data)
     if "more_rows" in data:
-        return _page(model, form)
-    return await run_in_threadpool(_result, model, form)
+        return _page(models.default, form)
+    return await compute(_result, models, form)
 
 
-def _result(model: ServedModel, form: Form) -> HTMLResponse:
+def _result(models: Catalogue, form: Form) -> HTMLResponse:
+    model = models.default
     try:
         request = form.request()
+        model = models.for_man(request)
         prediction = predict(model, request)
     except RefusalError as refusal:
         if RISING_BEYOND_MODEL not in refusal.errors:
@@ -75,7 +79,8 @@ def _page(
         model=model,
         form=form,
         errors={error.field: error for error in errors},
-        wording=wording,
+        labels=labels,
+        words=words,
         **shown,
     )
     response.headers["Cache-Control"] = "no-store"

@@ -5,7 +5,7 @@ import datetime
 import numpy as np
 
 from app.prediction import eligibility
-from app.prediction.assess import assess
+from app.prediction.assess import Assessment, assess
 from app.prediction.notices import Assumption, RefusalError
 from app.prediction.record import CurvePoint, ForecastPoint, Prediction, Risk
 from app.prediction.request import PredictionRequest
@@ -31,18 +31,23 @@ _BASELINE_FORECAST_YEARS = 8.0
 _UNINFORMATIVE_PSA = 1000.0
 
 
-def predict(model: ServedModel, request: PredictionRequest) -> Prediction:
-    """Predict for one man, or raise `RefusalError` with the reasons why not."""
+def admit(model: ServedModel, request: PredictionRequest) -> tuple[Timeline, Assessment]:
+    """Pass a request through every check that stands before any figure about him."""
     if errors := eligibility.exclusions(request, model.header.population):
         raise RefusalError(errors)
     line = timeline(request)
-    assessment = assess(
+    return line, assess(
         model,
         line.man,
         horizon_years=request.horizon_years,
         seed=request.seed,
         known_untreated=request.salvage_adt is False,
     )
+
+
+def predict(model: ServedModel, request: PredictionRequest) -> Prediction:
+    """Predict for one man, or raise `RefusalError` with the reasons why not."""
+    line, assessment = admit(model, request)
     posterior, ahead = assessment.posterior, _grid(request.horizon_years)
     hazard = forecast.cumulative_hazard(posterior, ahead)
     days = [years_after(line.as_of, years) for years in ahead.tolist()]

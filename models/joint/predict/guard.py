@@ -18,7 +18,7 @@ from models.joint.predict.sampler import Posterior
 
 REASSURING_RISK = 0.1
 _LONGEST_RUN = 6
-_DOUBTS = ((REASSURING_RISK, 2.5, 3), (2 * REASSURING_RISK, 3, 5))
+_DOUBTS = ((REASSURING_RISK, 2, 3), (2 * REASSURING_RISK, 3, 5))
 """Beside a Phoenix-sized rise: a risk, and the run or the jump that withholds any lower one."""
 
 
