@@ -27,6 +27,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
+    app.state.settings = settings
     app.state.catalogue = Catalogue((ServedModel(read_model(settings.model)),))
     for router in (predictions.router, models.router, docs.router, calculator.router):
         app.include_router(router)

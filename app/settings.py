@@ -12,3 +12,6 @@ class Settings(BaseSettings):
 
     model: Path | None = None
     """The model file to serve, in place of the reference model."""
+
+    require_client_token: bool = False
+    """Predict only for callers that send a token."""
