@@ -1,5 +1,7 @@
 """The time columns of a cohort, given either as years since radiotherapy ended or as dates."""
 
+import datetime
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -53,7 +55,7 @@ class Clock:
 
         def day(text: str) -> float:
             try:
-                found = dates.read_date(text, order)
+                found = _excel_day(text) or dates.read_date(text, order)
             except dates.AmbiguousDateError as error:
                 raise ValueError(f"{error}; give --date-order dmy or mdy") from None
             if found > self._tomorrow:
@@ -82,6 +84,13 @@ def _years(text: str) -> float:
     if abs(years) > MAX_YEARS:
         raise ValueError(f"{values.shown(text)} is over {MAX_YEARS} years; is it days or months?")
     return years
+
+
+def _excel_day(text: str) -> datetime.date | None:
+    """Read the day number that a spreadsheet saves for a date cell that has lost its format."""
+    if not re.fullmatch(r"[2-5][0-9]{4}([.,][0-9]+)?", text):
+        return None
+    return datetime.date(1899, 12, 30) + datetime.timedelta(days=int(text[:5]))
 
 
 def _order_of(table: Table) -> dates.DateOrder | None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -37,7 +38,7 @@ class Table:
         """Give the mark that the cells prove, which settles numbers such as 1,234."""
         cells = {cell for column in self.columns.values() for cell in column}
         proved = {values.decimal_mark_of(cell) for cell in cells} - {None}
-        return None if len(proved) > 1 else next(iter(proved), self.usual_decimal_mark)
+        return proved.pop() if len(proved) == 1 else self.usual_decimal_mark
 
     def fault(self, index: SupportsIndex, column: str | None, cause: str) -> None:
         """Note a problem in the row at a position."""
@@ -77,7 +78,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 def decode(content: bytes, name: str) -> str:
     """Turn a file's bytes into text."""
     try:
-        return content.decode("utf-8-sig")
+        return unicodedata.normalize("NFC", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise _whole_file(name, "is not UTF-8 text; save it with the UTF-8 encoding") from error
 

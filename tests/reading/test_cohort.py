@@ -93,6 +93,7 @@ def test_a_workbook_with_real_dates_and_numbers(tmp_path):
     ("start", "end", "order"),
     [
         ("2012-03-04", "2016-03-04", None),
+        ("40972", "2016-03-04", None),
         ("13.3.2012", "13.03.2016", None),
         ("3/13/12", "March 13, 2016", None),
         ("04-Mar-2012", "04/03/2016", "dmy"),
