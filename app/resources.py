@@ -7,4 +7,5 @@ _ROOT = _APP if (_APP / "templates").is_dir() else _APP.parent
 
 TEMPLATES = _ROOT / "templates"
 STATIC = _ROOT / "static"
+MIGRATIONS = _ROOT / "migrations"
 REFERENCE_MODEL = _APP / "reference.safetensors"

@@ -1,38 +1,48 @@
 """The web service, put together."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from app.api import docs, errors, models, predictions
+from app.operations import health, metrics
+from app.operations.envelope import Envelope
 from app.pages import calculator
-from app.prediction.catalogue import Catalogue
-from app.prediction.served import ServedModel
-from app.reading.model import read_model
+from app.registry.live import Live
 from app.resources import STATIC
-from app.settings import Settings
-
-MAX_BODY_BYTES = 10_000_000
+from app.settings import Settings, read_settings
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
-    """Build the service. A model that cannot be loaded stops it here."""
-    settings = settings or Settings()
+    """Build the service. If the database cannot give it a model, it runs but is not ready."""
+    settings = settings or read_settings()
+    live = Live(settings, metrics.report)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with live.following():
+            yield
+
     app = FastAPI(
         title="psacast",
         version=version("psacast"),
         description=docs.DESCRIPTION,
         docs_url=None,
         redoc_url=None,
+        lifespan=lifespan,
+        # FastAPI's own telemetry would export exceptions' messages, which can quote a request.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.settings = settings
-    app.state.catalogue = Catalogue((ServedModel(read_model(settings.model)),))
+    app.state.live = live
     for router in (predictions.router, models.router, docs.router, calculator.router):
         app.include_router(router)
+    app.include_router(health.router)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount(docs.ASSETS_PATH, docs.assets)
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     errors.install(app)
+    app.add_middleware(Envelope)  # Last, so that it surrounds any other.
     return app

@@ -1,8 +1,12 @@
 """The service's settings, read from `PSACAST_*` environment variables."""
 
 from pathlib import Path
+from typing import Literal
 
+from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from models.errors import InputError
 
 
 class Settings(BaseSettings):
@@ -10,8 +14,26 @@ class Settings(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="PSACAST_", env_ignore_empty=True, frozen=True)
 
+    database_url: str | None = Field(default=None, repr=False)
+    """A SQLAlchemy URL. Default: a SQLite file in the user's data folder."""
+
     model: Path | None = None
-    """The model file to serve, in place of the reference model."""
+    """The one model file to serve, whatever the database holds."""
+
+    seed_reference_model: bool = True
+    """Put the reference model into a database that has never held a model."""
 
     require_client_token: bool = False
-    """Predict only for callers that send a token."""
+    """Have the API predict only for callers that send a token."""
+
+    log_level: Literal["info", "warning", "error"] = "info"
+    """Above info, requests that succeed are not logged."""
+
+
+def read_settings() -> Settings:
+    """Read the environment, or raise `InputError` naming each variable that is wrong."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = (f"PSACAST_{str(p['loc'][0]).upper()}: {p['msg']}." for p in error.errors())
+        raise InputError("\n".join(problems)) from None

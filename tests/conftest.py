@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from fastapi.testclient import TestClient
 from hypothesis import settings
@@ -9,6 +11,18 @@ from tests.support.running import psacast
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_real_data(tmp_path_factory):
+    """Keep every test, and every command that one runs, off the user's settings and database."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("PSACAST_") and not name.startswith("PSACAST_TEST_"):
+                patch.delenv(name)
+        folder = tmp_path_factory.mktemp("data")
+        patch.setenv("PSACAST_DATABASE_URL", f"sqlite:///{folder}/psacast.sqlite3")
+        yield
 
 
 @pytest.fixture(scope="session")

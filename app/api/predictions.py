@@ -1,23 +1,28 @@
 """Predictions for one man, or for many."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Response
 from pydantic import ConfigDict, Field, SkipValidation
 
 from app.api.errors import REFUSED
 from app.api.route import JsonRoute, send
-from app.dependencies import Models
+from app.dependencies import Models, require_client
+from app.operations import metrics
 from app.prediction.catalogue import Catalogue
 from app.prediction.notices import Errors, RefusalError
 from app.prediction.predict import predict
 from app.prediction.record import Prediction
 from app.prediction.request import EXAMPLE, PredictionRequest, parse_request
-from app.work import compute
+from app.work import compute, compute_each
 from models.record import Record
 
 MAX_BATCH = 1000
 
 router = APIRouter(
-    prefix="/api/v1/predictions", tags=["Predictions"], route_class=JsonRoute, responses=REFUSED
+    prefix="/api/v1/predictions",
+    tags=["Predictions"],
+    route_class=JsonRoute,
+    responses=REFUSED,
+    dependencies=[Depends(require_client)],
 )
 
 
@@ -50,9 +55,12 @@ async def predict_one(request: PredictionRequest, models: Models) -> Response:
 
 
 @router.post("/batch", response_model=BatchResults, summary="Predict for several men")
-def predict_batch(batch: Batch, models: Models) -> Response:
+async def predict_batch(batch: Batch, models: Models) -> Response:
     """Give each man exactly the answer that he would get alone."""
-    return send(BatchResults(results=[_answer(models, patient) for patient in batch.patients]))
+    results = await compute_each(lambda man: _answer(models, man).model_dump_json(), batch.patients)
+    metrics.BATCH_PATIENTS.inc(len(results))
+    # Each is written in its own turn, since writing a thousand at once would hold up other callers.
+    return Response(f'{{"results":[{",".join(results)}]}}', media_type="application/json")
 
 
 def _answer(models: Catalogue, document: object) -> Prediction | Refused:

@@ -9,6 +9,8 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import from_json
 
+from app.dependencies import require_client
+
 
 class _StrictRequest(Request):
     async def json(self) -> Any:
@@ -25,8 +27,12 @@ class JsonRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         """Wrap FastAPI's handler."""
         handler = super().get_route_handler()
+        guarded = any(needs.dependency is require_client for needs in self.dependencies)
 
         async def strict(request: Request) -> Response:
+            if guarded:
+                # FastAPI reads and parses the body before it runs dependencies.
+                await require_client(request)
             return await handler(_StrictRequest(request.scope, request.receive))
 
         return strict

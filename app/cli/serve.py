@@ -1,34 +1,52 @@
 """`psacast serve`."""
 
 import os
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
-
-from app.cli.options import ModelPath
-from app.cli.output import say
 
 
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Processes; about one for each core.")] = 1,
-    model: ModelPath = None,
+    model: Annotated[
+        Path | None, typer.Option(help="Serve only this file. Default: the active models.")
+    ] = None,
 ) -> None:
-    """Serve the calculator and the API."""
+    """Serve the calculator, the API and the admin pages."""
     import uvicorn
 
-    from app.reading.model import read_model
-    from app.settings import Settings
+    from app.operations import logs
+    from app.registry.database import locate
+    from app.settings import read_settings
 
     if model:
         os.environ["PSACAST_MODEL"] = str(model.resolve())
-    say(f"Serving {read_model(Settings().model).header.name}")
-    uvicorn.run(
-        "app.service:create_app",
-        factory=True,
-        host=host,
-        port=port,
-        workers=workers,
-        access_log=False,
-    )
+    settings = read_settings()
+    # What no worker could start with is refused here, once and in plain words.
+    locate(settings.database_url)
+    if settings.model:
+        from app.reading.model import read_model
+
+        read_model(settings.model)
+    with ExitStack() as stack:
+        if workers > 1:
+            folder = stack.enter_context(TemporaryDirectory(prefix="psacast-metrics-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        uvicorn.run(
+            "app.service:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            ws="none",
+            access_log=False,
+            server_header=False,
+            log_config=logs.configuration(settings.log_level),
+            timeout_graceful_shutdown=20,
+            timeout_worker_healthcheck=30,
+        )

@@ -23,6 +23,11 @@ class Catalogue:
         """Give the model to describe before anything is known of the man."""
         return self.of("radiotherapy_alone") or self.models[0]
 
+    @property
+    def ids(self) -> str:
+        """Name the models, for a header or a log."""
+        return ", ".join(model.label.id for model in self.models)
+
     def for_man(self, request: PredictionRequest) -> ServedModel:
         """Give the model for his population, or else one that will refuse him with the reason."""
         return self.of(population_of(request)) or self.default

@@ -36,30 +36,47 @@ def free_port():
 
 
 @contextmanager
-def serving(*args, env=None, program=PSACAST, log=None):
-    """Run `psacast serve` from an empty folder, and yield its address once it answers."""
+def serving(*args, **options):
+    """Run `psacast serve` from an empty folder, and yield its address once it is ready."""
+    with server(*args, **options) as (_, url):
+        yield url
+
+
+@contextmanager
+def server(*args, env=None, program=PSACAST, log=None, until="/readyz"):
+    """Yield the process too. Unless `env` names a database, it has a new one of its own."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as folder:
         log = log or Path(folder, "log")
+        own = {"PSACAST_DATABASE_URL": f"sqlite:///{folder}/psacast.sqlite3", "TMPDIR": folder}
         with log.open("w") as output:
-            server = subprocess.Popen(
+            process = subprocess.Popen(
                 [program, "serve", "--port", str(port), *map(str, args)],
                 stdout=output,
                 stderr=output,
-                env=os.environ | (env or {}),
+                env=os.environ | own | (env or {}),
                 cwd=folder,
             )
         try:
             deadline = time.monotonic() + 120
-            while not _answers(url):
-                assert server.poll() is None, log.read_text()
-                assert time.monotonic() < deadline, "the server did not start"
-                time.sleep(0.1)
-            yield url
+            while not _answers(url + until):
+                assert process.poll() is None, log.read_text()
+                assert time.monotonic() < deadline, log.read_text()
+                time.sleep(0.05)
+            yield process, url
         finally:
-            server.terminate()
-            server.wait(30)
+            process.terminate()
+            process.wait(30)
+
+
+def eventually(condition, seconds=20):
+    """Wait until a function gives something true, and give that."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return result
 
 
 def _answers(url):

@@ -1,0 +1,1 @@
+"""What running in production needs: health, metrics, logs, headers and size limits."""

@@ -1,0 +1,1 @@
+"""What the database holds: model files, tokens, admin sessions and the audit log."""
