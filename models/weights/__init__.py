@@ -1,0 +1,1 @@
+"""Inverse-probability weights for treatment and for loss to follow-up."""
