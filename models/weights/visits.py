@@ -43,7 +43,7 @@ class Visits:
     @cached_property
     def first(self) -> Bools:
         """Mark each man's row before any test."""
-        return np.diff(self.man, prepend=-1) != 0
+        return np.asarray(np.diff(self.man, prepend=-1) != 0)
 
     @cached_property
     def last(self) -> Bools:
@@ -64,7 +64,7 @@ class Visits:
         """Find each man's latest row at each of some sorted times, shape (men, times)."""
         begun = np.zeros((len(self.patients), len(years) + 1), dtype=int)
         np.add.at(begun, (self.man, np.searchsorted(years, self.years)), 1)
-        return np.flatnonzero(self.first)[:, None] + begun.cumsum(axis=1)[:, :-1] - 1
+        return np.asarray(np.flatnonzero(self.first)[:, None] + begun.cumsum(axis=1)[:, :-1] - 1)
 
 
 def visits_of(cohort: Cohort, longest_gap: float = LONGEST_GAP_YEARS) -> Visits:
