@@ -7,6 +7,8 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from app.admin import api as admin_api
+from app.admin import pages as admin_pages
 from app.api import docs, errors, models, predictions
 from app.operations import health, metrics
 from app.operations.envelope import Envelope
@@ -40,7 +42,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.live = live
     for router in (predictions.router, models.router, docs.router, calculator.router):
         app.include_router(router)
-    app.include_router(health.router)
+    for router in (admin_api.router, admin_pages.router, health.router):
+        app.include_router(router)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount(docs.ASSETS_PATH, docs.assets)
     errors.install(app)

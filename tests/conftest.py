@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from fastapi.testclient import TestClient
@@ -7,6 +8,9 @@ from hypothesis import settings
 from app.prediction.served import ServedModel
 from app.reading.model import read_model
 from app.service import create_app
+from app.settings import Settings
+from tests.support import databases
+from tests.support.deployment import Deployment, make_token
 from tests.support.running import psacast
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -47,3 +51,32 @@ def cohort_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cohort")
     psacast("simulate", folder, "--patients", 300, "--seed", 3)
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with databases.postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return databases.SqliteDatabase(tmp_path)
+    return databases.PostgresDatabase(request.getfixturevalue("postgres"))
+
+
+@pytest.fixture
+def replica(database):
+    """Starts a service on the database, in this process, and gives its client."""
+    with ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(
+            TestClient(create_app(Settings(database_url=database.url, **settings)))
+        )
+
+
+@pytest.fixture
+def deployment(database, replica):
+    """A service on a database of its own, with an admin named alex."""
+    return Deployment(replica(), make_token(database.url))

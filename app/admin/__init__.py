@@ -1,0 +1,1 @@
+"""Managing models, by page and by API."""

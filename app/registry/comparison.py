@@ -1,0 +1,89 @@
+"""What would change if a model took the active one's place."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from app.prediction.notices import Caution, RefusalError
+from app.prediction.record import Prediction
+from app.prediction.served import ModelCard, ServedModel
+from app.registry.panel import PANEL
+from models.record import Record
+
+_OPTIONAL_INPUTS = {"dose_gy": "the dose of radiotherapy", "age": "his age"}
+_OPTIONAL_RESULTS = {"regimes": "the comparison of thresholds for salvage ADT"}
+
+
+class PanelRow(Record):
+    """An invented man's 3-year risk under each model; null where it gives none."""
+
+    man: str
+    active: float | None
+    candidate: float | None
+
+
+class Comparison(Record):
+    """A model beside the one that is active for its population."""
+
+    candidate: ModelCard
+    active: ModelCard | None
+    panel: list[PanelRow]
+    changes: list[Caution] = Field(description="What callers would notice, apart from the risks.")
+
+
+def compare(candidate: ServedModel, active: ServedModel | None) -> Comparison:
+    """Try both on the panel, and list what the candidate needs or lacks."""
+    panel = [
+        PanelRow(
+            man=str(man),
+            active=_risk(man.ask(active)) if active else None,
+            candidate=_risk(man.ask(candidate)),
+        )
+        for man in PANEL
+    ]
+    return Comparison(
+        candidate=candidate.card,
+        active=active.card if active else None,
+        panel=panel,
+        changes=[
+            Caution(code=code, severity="warning", message=message)
+            for code, message in _changes(candidate, active)
+        ],
+    )
+
+
+def _risk(answer: Prediction | RefusalError) -> float | None:
+    return answer.recurrence.probability if isinstance(answer, Prediction) else None
+
+
+def _requires(model: ServedModel, field: str) -> bool:
+    answer = PANEL[0].ask(model, **{field: None})
+    errors = answer.errors if isinstance(answer, RefusalError) else []
+    return any((error.code, error.field) == ("missing_field", field) for error in errors)
+
+
+def _changes(candidate: ServedModel, active: ServedModel | None) -> Iterator[tuple[str, str]]:
+    for field, words in _OPTIONAL_INPUTS.items():
+        if _requires(candidate, field) and not (active and _requires(active, field)):
+            yield "new_input", f"It newly requires {words} ({field}), and refuses men without it."
+    for part, words in _OPTIONAL_RESULTS.items():
+        if getattr(candidate.header, part, None) is None:
+            had = (
+                ", which the active model has"
+                if active and getattr(active.header, part, None)
+                else ""
+            )
+            yield "missing_result", f"It lacks {part} ({words}){had}."
+    if active is None:
+        return
+    new, old = candidate.header, active.header
+    if (old.training_data, new.training_data) == ("clinical", "simulated"):
+        yield "simulated_model", "It was fitted to simulated data, unlike the active model."
+    if lost := sorted(set(old.training.groups) - set(new.training.groups)):
+        yield (
+            "fewer_men",
+            f"It refuses men with {' or '.join(lost)} cancer, of whom it saw too few.",
+        )
+    if new.training.followup_years < old.training.followup_years:
+        years = f"{new.training.followup_years:g} years, not {old.training.followup_years:g}"
+        yield "shorter_followup", f"Its men were followed for up to {years}."

@@ -1,0 +1,59 @@
+"""A fixed panel of invented men, on whom a model is tried before anyone relies on it."""
+
+import datetime
+from dataclasses import dataclass
+from typing import Any
+
+from app.prediction.notices import RefusalError
+from app.prediction.predict import predict
+from app.prediction.record import Prediction
+from app.prediction.request import parse_request
+from app.prediction.served import ServedModel
+
+_START = datetime.date(2015, 1, 15)
+BASELINES: dict[str, dict[str, Any]] = {
+    "T1, Gleason 6, PSA 6": {"t_stage": "T1", "gleason": 6, "baseline_psa": 6},
+    "T2, Gleason 7, PSA 10": {"t_stage": "T2", "gleason": 7, "baseline_psa": 10},
+    "T3, Gleason 8, PSA 20": {"t_stage": "T3", "gleason": 8, "baseline_psa": 20},
+}
+SETTLED, FAST_RISE = "settles at 0.5", "rises fast to 8"
+COURSES = {
+    SETTLED: (2.0, 1.1, 0.8, 0.6, 0.5, 0.5),
+    "rises slowly to 1.9": (2.4, 1.4, 1.2, 1.3, 1.6, 1.9),
+    FAST_RISE: (2.6, 2.0, 2.3, 3.3, 5.1, 8.0),
+}
+"""A PSA every six months for three years."""
+
+
+@dataclass(frozen=True)
+class PanelMan:
+    """One of the baselines with one of the courses."""
+
+    baseline: str
+    course: str
+
+    def __str__(self) -> str:
+        return f"{self.baseline}; then {self.course}"
+
+    def ask(self, model: ServedModel, **changes: Any) -> Prediction | RefusalError:
+        """Predict his next three years, as a man of the model's own population."""
+        psa = [
+            {"date": _START + datetime.timedelta(183 * visit), "value": value}
+            for visit, value in enumerate(COURSES[self.course], 1)
+        ]
+        document = {
+            **BASELINES[self.baseline],
+            "radiotherapy_end": _START,
+            "dose_gy": 72,
+            "age": 70,
+            "initial_adt": model.header.population == "radiotherapy_with_adt",
+            "psa": psa,
+            "as_of": psa[-1]["date"],
+        }
+        try:
+            return predict(model, parse_request(document | changes))
+        except RefusalError as refusal:
+            return refusal
+
+
+PANEL = tuple(PanelMan(baseline, course) for baseline in BASELINES for course in COURSES)
