@@ -1,8 +1,13 @@
 """A service as its admin and its callers see it."""
 
+from contextlib import contextmanager
+
+import httpx2
+
 from app.registry import tokens
 from app.registry.database import Database
 from tests.support.requests import example
+from tests.support.running import server
 
 ADMIN = "/api/v1/admin"
 PREDICTIONS = "/api/v1/predictions"
@@ -60,3 +65,14 @@ class Deployment:
 
     def answering(self, **changes):
         return self.predict(**changes).json()["model"]["id"]
+
+
+@contextmanager
+def deployed(database_url, *args, **options):
+    """Run a real server on a database, and yield its process and a `Deployment`."""
+    env = {"PSACAST_DATABASE_URL": database_url}
+    with (
+        server(*args, env=env, **options) as (process, url),
+        httpx2.Client(base_url=url, timeout=60) as client,
+    ):
+        yield process, Deployment(client, make_token(database_url))
