@@ -114,6 +114,19 @@ def from_workbook(content: bytes, name: str, sheet: str, key: str) -> Table:
     return _table(f"{name}, sheet {sheet}", rows, key)
 
 
+def workbook_rows(content: bytes, name: str) -> list[list[str]]:
+    """Give the rows of every sheet of an `.xlsx` workbook as text, with no header expected."""
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = [
+            workbook.get_sheet_by_name(title, load_merged_cells=False).to_python()
+            for title in workbook.sheet_names
+        ]
+    except CalamineError as error:
+        raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
+    return [[_cell_text(cell) for cell in row] for grid in sheets for row in grid]
+
+
 def _cell_text(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell).strip()
