@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from app.prediction.sections import Clinical, optional
 from models.errors import InputError
 from models.record import Record
 
@@ -15,6 +16,7 @@ class Error(Record):
     code: str
     field: str | None = Field(description="A path into the request, such as `psa.2.date`.")
     message: str
+    clinical: Clinical | None = optional("On the first error, if asked for and it applies to him.")
 
 
 class Caution(Record):

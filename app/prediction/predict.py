@@ -4,9 +4,10 @@ import datetime
 
 import numpy as np
 
-from app.prediction import eligibility
+from app.prediction import clinical, eligibility, outlook
 from app.prediction.assess import Assessment, assess
 from app.prediction.notices import Assumption, RefusalError
+from app.prediction.outlook import DECIMALS as DECIMALS
 from app.prediction.record import CurvePoint, ForecastPoint, Prediction, Risk
 from app.prediction.request import PredictionRequest
 from app.prediction.served import ServedModel
@@ -15,7 +16,6 @@ from models.arrays import Floats
 from models.joint.predict import forecast
 from models.joint.predict.sampler import Posterior
 
-DECIMALS = 5
 ALWAYS_ASSUMED = (
     Assumption(
         code="stays_untreated",
@@ -47,7 +47,14 @@ def admit(model: ServedModel, request: PredictionRequest) -> tuple[Timeline, Ass
 
 def predict(model: ServedModel, request: PredictionRequest) -> Prediction:
     """Predict for one man, or raise `RefusalError` with the reasons why not."""
-    line, assessment = admit(model, request)
+    asked = request.include
+    try:
+        line, assessment = admit(model, request)
+    except RefusalError as refusal:
+        if "clinical" in asked and (found := clinical.without_risk(request)):
+            first, *others = refusal.errors
+            raise RefusalError([first.model_copy(update={"clinical": found}), *others]) from None
+        raise
     posterior, ahead = assessment.posterior, _grid(request.horizon_years)
     hazard = forecast.cumulative_hazard(posterior, ahead)
     days = [years_after(line.as_of, years) for years in ahead.tolist()]
@@ -71,6 +78,14 @@ def predict(model: ServedModel, request: PredictionRequest) -> Prediction:
             *line.cautions,
         ],
         model=model.label,
+        clinical=clinical.findings(line) if "clinical" in asked else None,
+        risk_history=outlook.so_far(model, request, line) if "risk_history" in asked else None,
+        next_test=(
+            outlook.next_test(model, request, line, posterior) if "next_test" in asked else None
+        ),
+        risk_crossing=(
+            outlook.crossing(model, request, line, posterior) if "risk_crossing" in asked else None
+        ),
     )
 
 

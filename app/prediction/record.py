@@ -6,6 +6,7 @@ from pydantic import Field
 
 from app.prediction.notices import Assumption, Caution
 from app.prediction.request import PsaTest
+from app.prediction.sections import Clinical, NextTest, RiskCrossing, RiskHistory, optional
 from models.joint.header import TrainingData
 from models.record import Record
 
@@ -63,3 +64,7 @@ class Prediction(Record):
     assumptions: list[Assumption]
     warnings: list[Caution]
     model: ModelLabel
+    clinical: Clinical | None = optional()
+    risk_history: RiskHistory | None = optional()
+    next_test: NextTest | None = optional()
+    risk_crossing: RiskCrossing | None = optional()

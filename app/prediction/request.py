@@ -1,24 +1,18 @@
 """What a caller tells us about one man."""
 
-import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationError
 
 from app.prediction.notices import RefusalError
-from app.reading import dates, values
+from app.prediction.psa_test import Day
+from app.prediction.psa_test import PsaTest as PsaTest
+from app.reading import values
 from models.record import Record
 
 MAX_TESTS = 500
 MAX_HORIZON_YEARS = 30
-
-
-def _day(value: Any) -> datetime.date:
-    if isinstance(value, datetime.date):
-        return value
-    if not isinstance(value, str) or not value[:4].isdigit():
-        raise ValueError("write the date as YYYY-MM-DD")
-    return dates.read_date(value)
+Section = Literal["clinical", "risk_history", "next_test", "risk_crossing"]
 
 
 def _gleason(value: Any) -> int | None:
@@ -33,7 +27,6 @@ def _gleason(value: Any) -> int | None:
     return total
 
 
-Day = Annotated[datetime.date, BeforeValidator(_day)]
 TStage = Annotated[
     int,
     BeforeValidator(lambda value: values.t_stage(str(value)), json_schema_input_type=str | int),
@@ -59,16 +52,6 @@ EXAMPLE: dict[str, Any] = {
 """An invented man."""
 
 
-class PsaTest(Record):
-    """One PSA result."""
-
-    model_config = ConfigDict(strict=True)
-
-    date: Day
-    value: float = Field(ge=0, le=values.MAX_PSA, description="ng/mL. 0 is read as `<0.1`.")
-    below_limit: bool = Field(default=False, description="The result was `<value`.")
-
-
 class PredictionRequest(Record):
     """One man's details and PSA history."""
 
@@ -89,6 +72,12 @@ class PredictionRequest(Record):
     )
     horizon_years: float = Field(default=3, ge=0.01, le=MAX_HORIZON_YEARS)
     seed: int = Field(default=0, ge=0, lt=2**63)
+    include: list[Section] = Field(
+        default_factory=list, max_length=20, description="Optional sections to add to the answer."
+    )
+    risk_level: float = Field(
+        default=0.1, ge=0.01, le=0.99, description="The level that `risk_crossing` looks for."
+    )
 
     initial_adt: bool | None = Field(default=None, description="Hormones with radiotherapy.")
     salvage_adt: bool | None = Field(default=None, description="Hormones at any time since.")

@@ -1,13 +1,21 @@
 """Features of a PSA history that a clinician would read off it, with no model."""
 
+from typing import Literal
+
 import numpy as np
 
-from models.arrays import Bools, Floats
+from models.arrays import Bools, Floats, Ints
 from models.cohort.clinical import PHOENIX_RISE, PSA_TOLERANCE
 from models.cohort.records import History
 
 _TELLING_RISE = 1.0
 _STEEP_FALL = 1 / 3
+_DOUBLING_YEARS = 2.0
+FEWEST_FOR_DOUBLING = 3
+_EARLY_FAILURE_YEARS = 1.5
+_BOUNCE_RISE = (0.2, 3.0)
+_BOUNCE_STARTS = (0.5, 2.0)
+_BOUNCE_OVER_BY = 2.5
 
 
 def above_nadir(history: History) -> Floats:
@@ -34,3 +42,47 @@ def fell_steeply_after_rise(history: History) -> bool:
     """Tell whether PSA rose by 1 ng/mL or more and then fell to a third, as it does on hormones."""
     risen = np.where(above_nadir(history) >= _TELLING_RISE - PSA_TOLERANCE, history.psa, 0)
     return bool((history.psa <= np.maximum.accumulate(risen) * _STEEP_FALL).any())
+
+
+def nadir(history: History) -> int:
+    """Find the first test at his lowest PSA. `<0.1` is lower than 0.1."""
+    return int(np.lexsort((~history.below_limit, history.psa))[0])
+
+
+def doubling_tests(history: History) -> Ints:
+    """Find the detectable tests from his last time at the nadir, within two years of the latest."""
+    since = np.arange(len(history)) >= np.flatnonzero(history.psa == history.psa.min())[-1]
+    recent = history.years >= history.years[-1] - _DOUBLING_YEARS - 1 / 365
+    return np.flatnonzero(since & recent & ~history.below_limit)
+
+
+def doubling_years(history: History, tests: Ints) -> float | None:
+    """Give ln 2 over the least-squares slope of ln PSA, or None if PSA is not rising."""
+    slope = float(np.polyfit(history.years[tests], np.log(history.psa[tests]), 1)[0])
+    return float(np.log(2) / slope) if slope > PSA_TOLERANCE else None
+
+
+def eau_high_risk(failure_years: float, gleason: int) -> bool:
+    """Tell whether a biochemical failure came within 18 months, or with grade group 4 or 5."""
+    return failure_years <= _EARLY_FAILURE_YEARS + 1 / 365 or gleason >= 8
+
+
+def bounce(history: History) -> tuple[Literal["possible", "fell_back"], int] | None:
+    """Say whether his latest rise has the size and timing of a bounce, and find its peak.
+
+    That is a rise of 0.2 to 3 ng/mL, first seen 6 to 24 months after radiotherapy. One that has
+    not fallen back by 30 months no longer counts.
+    """
+    rise = above_nadir(history)
+    raised = rise >= _BOUNCE_RISE[0] - PSA_TOLERANCE
+    starts = np.flatnonzero(raised[1:] & ~raised[:-1]) + 1
+    if not len(starts):
+        return None
+    start, end = int(starts[-1]), int(np.flatnonzero(raised)[-1])
+    peak = start + int(rise[start : end + 1].argmax())
+    timely = _BOUNCE_STARTS[0] <= history.years[start] <= _BOUNCE_STARTS[1]
+    if not timely or rise[peak] > _BOUNCE_RISE[1] + PSA_TOLERANCE:
+        return None
+    if (history.psa[end + 1 :] < history.psa[start - 1] + _BOUNCE_RISE[0]).any():
+        return "fell_back", peak
+    return ("possible", peak) if history.years[-1] <= _BOUNCE_OVER_BY else None
