@@ -31,7 +31,7 @@ _LONGEST_SEARCH_YEARS = 10.0
 def so_far(model: ServedModel, request: PredictionRequest, line: Timeline) -> RiskHistory:
     """Score each visit from what was known then. Past `MOST_VISITS`, score an even spread."""
     history, count = line.man.history, len(line.tests)
-    chosen = np.linspace(0, count - 1, min(count, MOST_VISITS)).round().astype(int)
+    chosen = np.linspace(0, count - 1, min(count, MOST_VISITS)).round().astype(int).tolist()
     visits = [
         _risk_at(model, request, line, history.until(history.years[index]), line.tests[index])
         for index in chosen

@@ -1,0 +1,54 @@
+"""The words that decide whether a number is a total PSA."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+PSA = r"(?:t-?|u|us)?psa|p\.s\.a\.?|prostat\w*[- ]?spe[cz]if\w*[- ](?:antigen|ag)"
+BELOW = r"<\s*or\s*=|<=?|≤|&lt;|less\s+than|lower\s+than|below|under|unter|kleiner(?:\s+als)?"
+ABOVE = r">=?|≥|&gt;|(?:more|greater|higher)\s+than|above|over|über"
+UNIT = r"ng\s*/\s*ml|(?:[uµμ]|mc|micro)g(?:rams?)?\s*/\s*l"
+OTHER_UNIT = (
+    r"%|[a-zµμ]{0,2}(?:g|mol|u)\s*/\s*[a-zµμ]{0,2}l(?:\s*/\s*[a-z]+)?"
+    r"|(?:cc|ml|mg|[mc]m|c?gy|kg|(?:day|week|wk|month|mo|year|yr)s?|percent|times|x)"
+)
+
+FILLER = _words("""
+    a abnormal am and at blood collected collection component date dated datum day diagnostic
+    drawn ergebnis final flag for fri friday from gesamt h high i in is it l lab labs latest level
+    low mon monday monitoring my n of on post quantitative reading result resulted results sample
+    sat saturday screen screening sensitive ser serum specimen sun sunday taken test tested the
+    thu thur thurs thursday total tue tues tuesday ultra ultrasensitive value values vom was wed
+    wednesday wert your
+""")
+"""Words that may stand beside a result without changing what it is."""
+
+REFERENCE = _words("ref reference range normal standard interval referenz referenzbereich norm")
+UNDETECTED = _words("""
+    undetectable undetected detectable detected nondetectable unmeasurable nd less lower lt lod loq
+    nachweisbar negative
+""")
+NOT_TOTAL = _words("""
+    free fpsa frei freies libre libero ratio quotient density psad velocity doubling psadt complexed
+    cpsa bound propsa index target goal expected predicted change
+""")
+"""Words that turn "PSA" into something other than a measured total PSA."""
+
+OTHER_SUBJECT = _words("""
+    testosterone testosteron hemoglobin haemoglobin hb hgb hba creatinine cholesterol glucose
+    phosphatase alp calcium potassium sodium vitamin ferritin tsh crp cea egfr platelets wbc
+    mri ct pet psma scan ultrasound biopsy gleason volume weight dob birth born age mrn page phone
+    printed
+""")
+
+DATE_HEADING = re.compile(r"date|datum|collect|drawn|taken|when|\bday\b|\bmonth\b")
+SAMPLE_DATE_HEADING = re.compile(r"collect|drawn|taken|sample|specimen|test")
+NOT_TEST_DATE_HEADING = re.compile(r"birth|dob|print|next|radio|treat")
+VALUE_HEADING = re.compile(r"result|value|level|reading|wert|ergebnis")
+NAME_HEADING = re.compile(r"test|component|analyte|name|type|item|description|parameter")
+UNIT_HEADING = re.compile(r"unit|einheit")
+LIMIT_HEADING = re.compile(r"below|less|censor|undetect|<")
+PATIENT_HEADING = re.compile(r"patient|mrn")
