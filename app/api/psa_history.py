@@ -1,10 +1,11 @@
 """Reading a pasted PSA history."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Response
 from pydantic import ConfigDict, Field
 
 from app.api.errors import REFUSED
 from app.api.route import JsonRoute, send
+from app.dependencies import require_client
 from app.prediction.notices import Assumption, RefusalError
 from app.prediction.request import PsaTest
 from app.reading.dates import DateOrder
@@ -13,7 +14,12 @@ from app.work import compute
 from models.errors import InputError
 from models.record import Record
 
-router = APIRouter(tags=["Predictions"], route_class=JsonRoute, responses=REFUSED)
+router = APIRouter(
+    tags=["Predictions"],
+    route_class=JsonRoute,
+    responses=REFUSED,
+    dependencies=[Depends(require_client)],
+)
 
 
 class PastedHistory(Record):
