@@ -48,33 +48,50 @@ class Hazard:
 
         `effects` is (effects, ..., columns) and the result (edges - 1, ..., columns).
         """
-        rule = nodes(edges[:-1], edges[1:], self.specification.hazard_steps)
-        if not len(rule.years):
-            return np.zeros((len(edges) - 1, *effects.shape[1:]), effects.dtype)
-        # Nodes that share a span and a step are summed before the baseline multiplies them.
-        steps = len(self.baseline)
-        groups, group = np.unique(
-            rule.span * steps + self.specification.step_of(rule.years), return_inverse=True
-        )
-        gather = np.zeros((len(groups), len(group)), effects.dtype)
-        gather[group, np.arange(len(group))] = rule.weight
-        parts = gather @ self._relative(effects, rule.years)
-        by_column = parts.reshape(len(groups), -1, effects.shape[-1])
-        by_column *= self.baseline[groups % steps, None, :]
-        reached = (groups // steps <= np.arange(len(edges) - 1)[:, None]).astype(effects.dtype)
-        return np.asarray(reached @ parts).reshape(-1, *effects.shape[1:])
+        return Integral(self, edges)(effects)
 
-    def _relative(self, effects: Floats, years: Floats) -> Floats:
-        """Give exp(level g(Z) + slope Z') at each time, with the other axes flattened."""
-        trajectory, size = self.specification.trajectory, len(effects)
-        level = trajectory.level(years).astype(effects.dtype)
-        slope = trajectory.slope(years).astype(effects.dtype)
-        if self.specification.level_link == "identity":
-            scaled = np.concatenate([effects * self.psa_level, effects * self.psa_slope])
-            log_hazard = np.hstack([level, slope]) @ scaled.reshape(2 * size, -1)
+
+class Integral:
+    """`Hazard.cumulative` for fixed edges, prepared once to be called with many effects."""
+
+    def __init__(self, hazard: Hazard, edges: Floats) -> None:
+        specification, dtype, steps = (
+            hazard.specification,
+            hazard.baseline.dtype,
+            len(hazard.baseline),
+        )
+        rule = nodes(edges[:-1], edges[1:], specification.hazard_steps)
+        self._hazard = hazard
+        bases = [
+            specification.trajectory.level(rule.years),
+            specification.trajectory.slope(rule.years),
+        ]
+        self._bases = np.concatenate(bases, axis=1, dtype=dtype)
+        # Nodes that share a span and a step are summed before the baseline multiplies them.
+        group = rule.span * steps + specification.step_of(rule.years)
+        groups = np.flatnonzero(np.bincount(group))
+        self._gather = ((group == groups[:, None]) * rule.weight).astype(dtype)
+        self._baseline = hazard.baseline[groups % steps, None, :]
+        self._reached = (groups // steps <= np.arange(len(edges) - 1)[:, None]).astype(dtype)
+
+    def __call__(self, effects: Floats) -> Floats:
+        """Integrate the hazard that goes with each set of effects."""
+        if not len(self._bases):
+            return np.zeros((len(self._reached), *effects.shape[1:]), effects.dtype)
+        parts = self._gather @ self._relative(effects)
+        by_column = parts.reshape(len(parts), -1, effects.shape[-1])
+        by_column *= self._baseline
+        return np.asarray(self._reached @ parts).reshape(-1, *effects.shape[1:])
+
+    def _relative(self, effects: Floats) -> Floats:
+        """Give exp(level g(Z) + slope Z') at each node, with the other axes flattened."""
+        hazard, size = self._hazard, len(effects)
+        if hazard.specification.level_link == "identity":
+            scaled = np.concatenate([effects * hazard.psa_level, effects * hazard.psa_slope])
+            log_hazard = self._bases @ scaled.reshape(2 * size, -1)
         else:
-            linked = self.specification.link(np.tensordot(level, effects, 1))
-            log_hazard = slope @ (effects * self.psa_slope).reshape(size, -1)
-            log_hazard += (linked * self.psa_level).reshape(len(years), -1)
-        np.clip(log_hazard, -MAX_LOG_HAZARD, MAX_LOG_HAZARD, out=log_hazard)
+            linked = hazard.specification.link(np.tensordot(self._bases[:, :size], effects, 1))
+            log_hazard = self._bases[:, size:] @ (effects * hazard.psa_slope).reshape(size, -1)
+            log_hazard += (linked * hazard.psa_level).reshape(len(linked), -1)
+        log_hazard.clip(-MAX_LOG_HAZARD, MAX_LOG_HAZARD, out=log_hazard)
         return np.asarray(np.exp(log_hazard, out=log_hazard))

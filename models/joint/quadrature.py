@@ -24,7 +24,7 @@ class Nodes:
 
 def nodes(starts: Floats, ends: Floats, steps: Sequence[float]) -> Nodes:
     """Lay nodes over spans of time, in order, with a cut at each step. An empty span gets none."""
-    cuts = np.union1d(_CUTS, steps)
+    cuts = np.sort(np.concatenate([_CUTS, steps]))
     low = np.maximum(starts[:, None], cuts[:-1])
     high = np.minimum(ends[:, None], cuts[1:])
     used = high > low

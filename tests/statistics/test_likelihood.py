@@ -23,14 +23,12 @@ def point(design, rng):
         design.pilot.mean + rng.normal(0, 0.05, design.pilot.mean.shape),
         np.linalg.inv(design.pilot.covariance) + np.diag(rng.random(3)),
         rng.uniform(0.2, 0.3, 1),
-        rng.normal(-6, 0.5, 2 * len(STEPS) + 2),
-        rng.normal(0, 0.3, 5),
-        rng.uniform(0.3, 0.6, 1),
-        rng.uniform(2, 3, 1),
+        rng.normal(-3, 0.5, len(STEPS) + 1),
+        rng.normal([0, 0, 0, 0, 0, 0.5, 2.5, -1.5], 0.2),
     ]
 
 
-def slow(design, z, mean, precision, scale, baseline, gamma, eta, omega):
+def slow(design, z, mean, precision, scale, baseline, hazard_effects):
     data, men, total = design.data, COHORT.patients, 0.0
     link = {"identity": lambda v: v, "logistic": lambda v: expit((v - 0.71) / 0.44)}
     g = link[design.specification.level_link]
@@ -42,10 +40,10 @@ def slow(design, z, mean, precision, scale, baseline, gamma, eta, omega):
             return r[0] + r[1] * ((1 + t) ** -1.5 - 1) + r[2] * t
 
         def hazard(t, i=i, r=r):
-            step = sum(t > s for s in STEPS) + 3 * (t > men.salvage_adt_start[i])
+            step = sum(t > s for s in STEPS)
             slope = r[2] - 1.5 * r[1] * (1 + t) ** -2.5
-            covariates = gamma @ data.hazard_x[i]
-            return np.exp(baseline[step] + covariates + eta[0] * g(level(t)) + omega[0] * slope)
+            terms = [*data.hazard_x[i], g(level(t)), slope, t > men.salvage_adt_start[i]]
+            return np.exp(baseline[step] + hazard_effects @ (terms - data.hazard_centre))
 
         history, end = COHORT.man(i, np.inf).history, men.followup[i]
         y, error = np.log(history.psa + 0.1), stats.t(5, level(history.years), scale[0])

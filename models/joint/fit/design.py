@@ -24,7 +24,8 @@ class Data(NamedTuple):
     x: Floats
     """Centred on the cohort, intercept first."""
     hazard_x: Floats
-    """Centred on the men who recurred."""
+    hazard_centre: Floats
+    """The mean at recurrence of the hazard's terms: covariates, PSA level, PSA slope and ADT."""
     anchor: Floats
     pull: Floats
     spread: Floats
@@ -38,7 +39,7 @@ class Data(NamedTuple):
     node_weight: Floats
     node_event: Floats
     node_step: Ints
-    """The step of the baseline hazard, plus the number of steps when on salvage ADT."""
+    node_on_adt: Floats
     log_cdf: Floats
 
 
@@ -50,9 +51,8 @@ class Design:
     data: Data
     pilot: Pilot
     x_centre: Floats
-    hazard_x_centre: Floats
-    level_centre: float
-    slope_centre: float
+    at_recurrence: Floats
+    """The hazard's centred terms at each recurrence, by the pilot's effects."""
     log_crude_hazard: float
 
 
@@ -61,7 +61,6 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
     men, tests, trajectory = cohort.patients, cohort.tests, specification.trajectory
     x = design(men, specification.covariates)
     x_centre = np.concatenate([[0], x[:, 1:].mean(axis=0)])
-    hazard_x_centre = x[men.recurred, 1:].mean(axis=0)
     pilot = fit_pilot(specification, tests, x - x_centre)
 
     # Spans 2i and 2i + 1 are man i's time before and after salvage ADT began.
@@ -76,10 +75,17 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
     years = np.concatenate([rule.years, men.followup[cases]])[order]
     weight = np.concatenate([rule.weight, np.zeros(len(cases))])[order]
     level, slope, event = trajectory.level(years), trajectory.slope(years), weight == 0
+    effects = pilot.effects[cases]
+    levels, slopes = (
+        specification.link(np.vecdot(level[event], effects)),
+        np.vecdot(slope[event], effects),
+    )
+    terms = np.column_stack([x[cases, 1:], levels, slopes, on_adt[event]])
 
     data = Data(
         x=x - x_centre,
-        hazard_x=x[:, 1:] - hazard_x_centre,
+        hazard_x=x[:, 1:],
+        hazard_centre=terms.mean(axis=0),
         anchor=pilot.anchor,
         pull=pilot.pull,
         spread=pilot.spread,
@@ -92,17 +98,15 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
         node_slope_basis=slope,
         node_weight=weight,
         node_event=event.astype(float),
-        node_step=specification.step_of(years) + on_adt * (len(specification.hazard_steps) + 1),
+        node_step=specification.step_of(years),
+        node_on_adt=on_adt.astype(float),
         log_cdf=log_cdf_table(specification.error_df),
     )
-    at_recurrence = pilot.effects[cases]
     return Design(
         specification=specification,
         data=Data._make(map(np.ascontiguousarray, data)),
         pilot=pilot,
         x_centre=x_centre,
-        hazard_x_centre=hazard_x_centre,
-        level_centre=float(specification.link(np.vecdot(level[event], at_recurrence)).mean()),
-        slope_centre=float(np.vecdot(slope[event], at_recurrence).mean()),
+        at_recurrence=terms - terms.mean(axis=0),
         log_crude_hazard=float(np.log(len(cases) / men.followup.sum())),
     )

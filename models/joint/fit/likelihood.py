@@ -16,7 +16,7 @@ from models.arrays import Floats, Ints
 from models.joint.specification import LOGISTIC_CENTRE, LOGISTIC_WIDTH
 from models.joint.student import TABLE_CELLS, TABLE_REACH
 
-PARAMETERS = 8
+PARAMETERS = 6
 """The kernel takes this many parameters, then `design.Data`, and returns as many gradients."""
 _CELLS_PER_UNIT = TABLE_CELLS / (2 * TABLE_REACH)
 
@@ -32,11 +32,10 @@ def compile_likelihood(size: int, df: float, logistic: bool) -> Callable[..., An
         precision: Floats,
         error_scale: Floats,
         log_baseline: Floats,
-        hazard_covariates: Floats,
-        psa_level: Floats,
-        psa_slope: Floats,
+        hazard_effects: Floats,
         x: Floats,
         hazard_x: Floats,
+        hazard_centre: Floats,
         anchor: Floats,
         pull: Floats,
         spread: Floats,
@@ -50,15 +49,19 @@ def compile_likelihood(size: int, df: float, logistic: bool) -> Callable[..., An
         node_weight: Floats,
         node_event: Floats,
         node_step: Ints,
+        node_on_adt: Floats,
         log_cdf: Floats,
     ) -> tuple[Floats, ...]:
         d_z, d_mean = np.empty(z.shape), np.zeros(mean.shape)
         d_precision, d_baseline = np.zeros((size, size)), np.zeros(len(log_baseline))
-        d_covariates = np.zeros(len(hazard_covariates))
+        d_hazard = np.zeros(len(hazard_effects))
         expected, effects = np.empty(size), np.empty(size)
         d_expected, d_effects = np.empty(size), np.empty(size)
-        scale, eta, omega = error_scale[0], psa_level[0], psa_slope[0]
-        total = d_scale = d_eta = d_omega = measured = 0.0
+        eta, omega, phi = hazard_effects[-3], hazard_effects[-2], hazard_effects[-1]
+        scale, centre = error_scale[0], 0.0
+        for c in range(len(hazard_centre)):
+            centre += hazard_effects[c] * hazard_centre[c]
+        total = d_scale = d_eta = d_omega = d_phi = d_centre = measured = 0.0
 
         for i in range(len(z)):
             for a in range(size):
@@ -108,9 +111,9 @@ def compile_likelihood(size: int, df: float, logistic: bool) -> Callable[..., An
             total -= (df + 1) / 2 * log(product)
 
             # His follow-up: the log hazard at a recurrence, less the integral of the hazard.
-            offset = d_offset = 0.0
+            offset, d_offset = -centre, 0.0
             for c in range(hazard_x.shape[1]):
-                offset += hazard_covariates[c] * hazard_x[i, c]
+                offset += hazard_effects[c] * hazard_x[i, c]
             for j in range(np.uint64(first_node[i]), np.uint64(first_node[i + 1])):
                 level = slope = 0.0
                 for a in range(size):
@@ -122,6 +125,7 @@ def compile_likelihood(size: int, df: float, logistic: bool) -> Callable[..., An
                     gain *= level * (1 - level) / LOGISTIC_WIDTH
                 step = np.uint64(node_step[j])
                 log_hazard = log_baseline[step] + offset + eta * level + omega * slope
+                log_hazard += phi * node_on_adt[j]
                 exposure = node_weight[j] * exp(log_hazard)
                 total += node_event[j] * log_hazard - exposure
                 d_log_hazard = node_event[j] - exposure
@@ -129,12 +133,14 @@ def compile_likelihood(size: int, df: float, logistic: bool) -> Callable[..., An
                 d_offset += d_log_hazard
                 d_eta += d_log_hazard * level
                 d_omega += d_log_hazard * slope
+                d_phi += d_log_hazard * node_on_adt[j]
                 for a in range(size):
                     d_effects[a] += d_log_hazard * (
                         gain * node_level_basis[j, a] + omega * node_slope_basis[j, a]
                     )
             for c in range(hazard_x.shape[1]):
-                d_covariates[c] += d_offset * hazard_x[i, c]
+                d_hazard[c] += d_offset * hazard_x[i, c]
+            d_centre -= d_offset
 
             for b in range(size):
                 through_z, through_mean = 0.0, d_expected[b]
@@ -145,6 +151,9 @@ def compile_likelihood(size: int, df: float, logistic: bool) -> Callable[..., An
                 for c in range(x.shape[1]):
                     d_mean[b, c] += through_mean * x[i, c]
 
+        d_hazard[-3], d_hazard[-2], d_hazard[-1] = d_eta, d_omega, d_phi
+        for c in range(len(hazard_centre)):
+            d_hazard[c] += d_centre * hazard_centre[c]
         return (
             np.full(1, total - measured * log(scale)),
             d_z,
@@ -152,9 +161,7 @@ def compile_likelihood(size: int, df: float, logistic: bool) -> Callable[..., An
             d_precision,
             np.full(1, d_scale - measured / scale),
             d_baseline,
-            d_covariates,
-            np.full(1, d_eta),
-            np.full(1, d_omega),
+            d_hazard,
         )
 
     return log_likelihood  # type: ignore[no-any-return]

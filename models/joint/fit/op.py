@@ -1,12 +1,14 @@
 """The compiled likelihood as a PyTensor operation, so that PyMC can use and differentiate it."""
 
+import hashlib
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 import pytensor.tensor as pt
 from pytensor.gradient import DisconnectedType
 from pytensor.graph import Apply, Op
-from pytensor.link.numba.dispatch import numba_funcify
+from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
 
 from models.joint.fit.likelihood import PARAMETERS, compile_likelihood
 
@@ -43,6 +45,9 @@ class JointLikelihood(Op):  # type: ignore[misc]
     L_op = pullback  # The name that PyTensor 2 (PyMC 5) calls.
 
 
-@numba_funcify.register(JointLikelihood)  # type: ignore[untyped-decorator]
-def _to_numba(op: JointLikelihood, **_: Any) -> Callable[..., Any]:
-    return compile_likelihood(op.size, op.df, op.logistic)
+@register_funcify_and_cache_key(JointLikelihood)  # type: ignore[untyped-decorator]
+def _to_numba(op: JointLikelihood, **_: Any) -> tuple[Callable[..., Any], str]:
+    """Give the kernel, and the key under which PyTensor may cache code that contains it."""
+    source = inspect.getsource(compile_likelihood)
+    key = hashlib.sha256(f"{op.size} {op.df} {op.logistic} {source}".encode()).hexdigest()
+    return compile_likelihood(op.size, op.df, op.logistic), key

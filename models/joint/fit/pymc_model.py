@@ -16,17 +16,8 @@ from models.joint.fit.op import JointLikelihood
 WEAK_SALVAGE_PRIOR = (0.0, 2.0)
 PUBLISHED_SALVAGE_PRIOR = (float(np.log(0.24)), 0.3)
 """For a cohort with too few treated men: the published ratio, with a wider interval."""
-REPORTED = (
-    "mean",
-    "precision",
-    "error_scale",
-    "log_baseline",
-    "hazard_covariates",
-    "psa_level",
-    "psa_slope",
-    "salvage_adt",
-)
-SCATTERED = ("z", "log_baseline", "psa_level", "psa_slope", "salvage_adt", "free", "increments")
+REPORTED = ("mean", "precision", "error_scale", "log_baseline", "hazard_effects")
+SCATTERED = ("z", "log_baseline", "unordered", "increments")
 """Chains start far apart in these; the rest start at the pilot's estimates."""
 
 
@@ -36,6 +27,10 @@ def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
     men, size = pilot.effects.shape
     steps = len(specification.hazard_steps) + 1
     ordered, free = _hazard_codings(design)
+    prior_mean, prior_sd = np.transpose(
+        [(0, 1)] * (free.shape[1] - 3) + [(0, 3), (0, 3), salvage_prior]
+    )
+    mix = _decorrelation(design, free, prior_sd)
     # Sigma^-1 = U' diag(sd)^-2 U: each effect is a regression on the earlier ones, with a residual.
     root = np.linalg.cholesky(pilot.covariance)
     below = np.tril_indices(size, -1)
@@ -60,23 +55,17 @@ def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
         jumps = (log_baseline[1:] - log_baseline[:-1]) / 0.6
         pm.Potential("baseline_random_walk", -0.5 * (overall**2 + (jumps**2).sum()))
         increments = pm.HalfNormal("increments", 0.7, shape=ordered.shape[1])
-        unordered = pm.Normal("free", 0, 1, shape=free.shape[1])
-        hazard_covariates = pm.Deterministic(
-            "hazard_covariates", (ordered * increments).sum(axis=1) + (free * unordered).sum(axis=1)
+        unordered = (mix * pm.Flat("unordered", shape=len(mix))).sum(axis=1)
+        pm.Potential("unordered_prior", -0.5 * (((unordered - prior_mean) / prior_sd) ** 2).sum())
+        hazard_effects = pm.Deterministic(
+            "hazard_effects", (ordered * increments).sum(axis=1) + (free * unordered).sum(axis=1)
         )
-        psa_level = pm.Normal("psa_level", 0, 3, shape=1)
-        psa_slope = pm.Normal("psa_slope", 0, 3, shape=1)
-        salvage_adt = pm.Normal("salvage_adt", *salvage_prior, shape=1)
 
-        untreated = log_baseline - psa_level * design.level_centre - psa_slope * design.slope_centre
-        by_step = pt.concatenate([untreated, untreated + salvage_adt])
         data = [pytensor.shared(value, name) for name, value in design.data._asdict().items()]
         likelihood = JointLikelihood(
             size, specification.error_df, specification.level_link == "logistic"
         )
-        value, *_ = likelihood(
-            z, mean, precision, error_scale, by_step, hazard_covariates, psa_level, psa_slope, *data
-        )
+        value, *_ = likelihood(z, mean, precision, error_scale, log_baseline, hazard_effects, *data)
         pm.Potential("likelihood", value[0])
 
     model.set_initval(mean, pilot.mean)
@@ -91,30 +80,35 @@ def to_draws(design: Design, sampled: Mapping[str, Floats]) -> Draws:
     """Undo the centring of the `REPORTED` variables, whose first axis is the draw."""
     mean = sampled["mean"].copy()
     mean[:, :, 0] -= mean @ design.x_centre
-    level, slope = sampled["psa_level"][:, 0], sampled["psa_slope"][:, 0]
-    centre = (
-        sampled["hazard_covariates"] @ design.hazard_x_centre
-        + level * design.level_centre
-        + slope * design.slope_centre
-    )
+    effects = sampled["hazard_effects"]
+    centre = effects @ design.data.hazard_centre
     return Draws(
         effects_mean=mean,
         effects_covariance=np.linalg.inv(sampled["precision"]),
         error_scale=sampled["error_scale"][:, 0],
         log_baseline_hazard=sampled["log_baseline"] - centre[:, None],
-        hazard_covariates=sampled["hazard_covariates"],
-        psa_level=level,
-        psa_slope=slope,
-        salvage_adt=sampled["salvage_adt"][:, 0],
+        hazard_covariates=effects[:, :-3],
+        psa_level=effects[:, -3],
+        psa_slope=effects[:, -2],
+        salvage_adt=effects[:, -1],
     )
 
 
 def _hazard_codings(design: Design) -> tuple[Floats, Floats]:
     """Give the matrices that turn positive increments, and free values, into hazard effects."""
-    names = design.specification.covariates
+    names = (*design.specification.covariates, "psa_level", "psa_slope", "salvage_adt")
     unit = dict(zip(names, np.eye(len(names)), strict=True))
     ordered = []
     for lower, higher in ORDERED:
         first, second = unit.pop(lower), unit.pop(higher)
         ordered += [first + second, second]
     return np.column_stack(ordered), np.column_stack(list(unit.values()))
+
+
+def _decorrelation(design: Design, free: Floats, prior_sd: Floats) -> Floats:
+    """Give a linear map from nearly independent standard normals to the unordered effects.
+
+    PSA level, PSA slope and ADT rise together, which NUTS with a diagonal metric explores slowly.
+    """
+    terms = design.at_recurrence @ free
+    return np.linalg.cholesky(np.linalg.inv(terms.T @ terms + np.diag(1 / prior_sd**2)))

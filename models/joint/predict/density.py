@@ -7,7 +7,7 @@ from models.cohort.clinical import log_psa
 from models.cohort.covariates import design
 from models.cohort.records import Man
 from models.joint import student
-from models.joint.hazard import Hazard
+from models.joint.hazard import Hazard, Integral
 from models.joint.predict.population import Population
 
 _TESTS_AT_ONCE = 8
@@ -22,6 +22,7 @@ class Density:
         self.population, self.man = population, man
         self.x = design(man.baseline, specification.covariates)
         self.hazard = Hazard.of(specification, draws, self.x, np.float32)
+        self._past_hazard = Integral(self.hazard, np.array([0, man.as_of]))
         self.basis = specification.trajectory.level(history.years)
         self.level = log_psa(history.psa)
         self._expected = (draws.effects_mean @ self.x).T.astype(np.float32, order="C")
@@ -34,7 +35,7 @@ class Density:
         """Evaluate effects of shape (effects, tries, draws), up to a constant for each draw."""
         df = self.population.specification.error_df
         deviation = effects - self._expected[:, None]
-        total = -self.hazard.cumulative(effects, np.array([0, self.man.as_of]))[0].ravel()
+        total = -self._past_hazard(effects).ravel()
         for a, row in enumerate(self.population.whiten):
             standard = (deviation[: a + 1] * row[: a + 1, None]).sum(axis=0)
             total -= 0.5 * np.square(standard).ravel()

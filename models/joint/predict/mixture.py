@@ -1,6 +1,7 @@
 """The sampler's proposal: a mixture of multivariate t distributions that learns from its tries."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -35,18 +36,23 @@ class Mixture:
             _evened(np.concatenate([share * (1 - _WIDE_SHARE), share * _WIDE_SHARE])),
         )
 
+    @property
+    def modes(self) -> int:
+        """Count the modes that the mixture was built around."""
+        return len(self.share) // 2
+
     def propose(self, count: int, rng: np.random.Generator) -> Floats:
         """Draw effects of shape (effects, count)."""
         uniform, points = t_points(self.centre.shape[1], count, rng)
         ends = np.searchsorted(uniform, self.share.cumsum()[:-1])
-        roots = self._roots().astype(np.float32)
+        roots = self._roots.astype(np.float32)
         parts = zip(self.centre.astype(np.float32), roots, np.split(points, ends, 1), strict=True)
         effects = np.hstack([root @ part + centre[:, None] for centre, root, part in parts])
         return effects.take(shuffle(count), axis=1)
 
     def parts(self, effects: Floats) -> Floats:
         """Give each component's share times its density, (components, count), up to a constant."""
-        size, whiten = len(effects), np.linalg.inv(self._roots()) / PROPOSAL_DF**0.5
+        size, whiten = len(effects), np.linalg.inv(self._roots) / PROPOSAL_DF**0.5
         standard = whiten.reshape(-1, size).astype(np.float32) @ effects
         standard -= np.matvec(whiten, self.centre).reshape(-1, 1).astype(np.float32)
         np.square(standard, out=standard)
@@ -72,6 +78,7 @@ class Mixture:
         covariance += 1e-5 * second * np.eye(len(effects))
         return Mixture(self.centre + move, covariance, _evened(share))
 
+    @cached_property
     def _roots(self) -> Floats:
         return np.linalg.cholesky(self.covariance * _T_SHRINK)
 

@@ -12,21 +12,21 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.cohort.records import Man
-from models.joint.hazard import Hazard
+from models.joint.hazard import Hazard, Integral
 from models.joint.predict.density import Density
 from models.joint.predict.mixture import Mixture
 from models.joint.predict.modes import find_modes
 from models.joint.predict.population import Population
 
-SAMPLES = 4096
+SAMPLES = 2048
 _WARM_UP_TRIES = 2000
 """Over all chains, in one step."""
 _MOST_WARM_UP_STEPS = 8
 _GOOD_EFFICIENCY = 0.6
 _FEWEST_TRIES = 8000
 _MOST_DOUBLINGS = 4
-_EASY = 0.16
-"""The SD of his risk, over the proposal's efficiency, up to which the fewest tries are enough."""
+_EASY = 0.3
+"""After one warm-up step, the fewest tries do while SD of risk / efficiency is under this."""
 
 
 @dataclass(frozen=True)
@@ -57,17 +57,18 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
         pooled = _normalised(log_weight[-fresh.shape[1] :].ravel())
         efficiency = 1 / (len(pooled) * float(pooled @ pooled))
         proposal = proposal.refit(fresh.reshape(len(fresh), -1), pooled)
-        if step and efficiency > _GOOD_EFFICIENCY:
+        if efficiency > _GOOD_EFFICIENCY and (step or proposal.modes == 1):
             break
 
-    # Monte Carlo error grows with the spread of his risk, so an uncertain man gets more tries.
-    difficulty = np.exp(-_coming_hazard(density, state)).std() / efficiency / _EASY
+    # Error grows with the spread of his risk, and more so where the warm-up found it hard going.
+    coming_hazard = Integral(density.hazard, man.as_of + np.array([0.0, 3.0]))
+    difficulty = np.exp(-coming_hazard(state)).std() * (3 if step else 1) / efficiency / _EASY
     batches = 2 ** min(int(np.ceil(2 * np.log2(max(difficulty, 1)))), _MOST_DOUBLINGS)
     fresh = _tries(proposal, batches * _FEWEST_TRIES, batches * 16, chains, rng)
     tries = np.concatenate([state, fresh], axis=1)
     pieces = np.array_split(tries, batches, axis=1)
     weight = _normalised(np.concatenate([_log_weight(density, proposal, p) for p in pieces]))
-    coming = np.concatenate([_coming_hazard(density, piece) for piece in pieces])
+    coming = np.concatenate([coming_hazard(piece).ravel() for piece in pieces])
     kept = _resample(weight.ravel(), coming.argsort(), rng)
     draw = kept % chains
     effects = tries.reshape(len(tries), -1).take(kept, axis=1)
@@ -89,10 +90,6 @@ def _log_weight(density: Density, proposal: Mixture, tries: Floats) -> Floats:
 def _normalised(log_weight: Floats) -> Floats:
     weight = np.exp(np.maximum(log_weight - log_weight.max(axis=0), -40))
     return np.asarray(weight / weight.sum(axis=0))
-
-
-def _coming_hazard(density: Density, effects: Floats) -> Floats:
-    return density.hazard.cumulative(effects, density.man.as_of + np.array([0.0, 3.0])).ravel()
 
 
 def _resample(weight: Floats, order: Ints, rng: np.random.Generator) -> Ints:
