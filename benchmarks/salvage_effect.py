@@ -1,0 +1,84 @@
+"""Bias and coverage of each estimate of the effect of salvage ADT, on simulated cohorts.
+
+A man's own log hazard ratio is -1.5. The marginal model is judged against its own truth: the Cox
+estimate in a very large cohort whose times of starting ADT are dealt out at random.
+"""
+
+import argparse
+import time
+from dataclasses import replace
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from models.salvage.effect import salvage_effect
+from models.salvage.methods import marginal_structural
+from models.simulation.men import Men, draw_men, whole_days
+from models.simulation.observe import ADT_DELAY_YEARS, observe, usual_care
+from models.simulation.reference import reference_truth
+from models.survival.spells import Spells
+
+OWN_EFFECT = -1.5
+METHODS = ("naive", "two_stage", "sequential_stratification", "marginal_structural")
+REFERENCE = reference_truth()
+TRUTH = replace(
+    REFERENCE, parameters=replace(REFERENCE.parameters, salvage_adt=np.array([OWN_EFFECT]))
+)
+
+
+def mild_care(men: Men, rng: np.random.Generator) -> np.ndarray:
+    """Start ADT at 3 to 4 times the odds for each tenfold PSA, so that any man might get it."""
+    odds = 0.008 * np.clip(men.visit_psa + 0.1, 0.5, 50) ** 0.55
+    prompted = rng.random(odds.shape) < odds / (1 + odds)
+    visit = np.where(prompted, men.visit_years, np.inf).min(axis=1)
+    return whole_days(visit + rng.uniform(*ADT_DELAY_YEARS, len(visit)))
+
+
+def marginal_truth(care) -> float:
+    """Give the log hazard ratio if ADT began as often as under this care, but by time alone."""
+    rng = np.random.default_rng(0)
+    men = draw_men(200_000, TRUTH, rng)
+    seen = observe(men, care(men, rng)).patients
+    edges = np.arange(0, 20.01, 0.25)
+    untreated = np.minimum(seen.followup, seen.salvage_adt_start)
+    exposure = np.array([np.clip(untreated - edge, 0, 0.25).sum() for edge in edges[:-1]])
+    starts = np.histogram(seen.salvage_adt_start[seen.treated], edges)[0]
+    hazard = np.append(0, np.cumsum(0.25 * starts / np.maximum(exposure, 1) + 1e-12))
+    at_random = np.interp(rng.exponential(size=len(seen)), hazard, edges, right=np.inf)
+    return marginal_structural(Spells.of(observe(men, at_random).patients)).estimate
+
+
+def one_cohort(care, patients: int, seed: int) -> tuple[list[tuple[float, float]], float]:
+    """Give each method's estimate and standard error, and the seconds that all of them took."""
+    rng = np.random.default_rng(seed)
+    men = draw_men(patients, TRUTH, rng)
+    cohort, started = observe(men, care(men, rng)), time.perf_counter()
+    effect = salvage_effect(cohort, seed)
+    ratios = [getattr(effect, method) for method in METHODS]
+    return [(r.log_hazard_ratio, r.standard_error) for r in ratios], time.perf_counter() - started
+
+
+def main() -> None:
+    """Print a table like the talk's, for each pattern of care."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cohorts", type=int, default=200)
+    parser.add_argument("--patients", type=int, default=2800)
+    args = parser.parse_args()
+    print("| Care | Method | Truth | Bias | SD | Mean SE | Coverage |\n" + "| --- " * 7 + "|")
+    for name, care in (("reference", usual_care), ("mild", mild_care)):
+        truths = [OWN_EFFECT] * 3 + [marginal_truth(care)]
+        runs = Parallel(2)(
+            delayed(one_cohort)(care, args.patients, 1 + i) for i in range(args.cohorts)
+        )
+        found = np.array([run[0] for run in runs]).transpose(1, 2, 0)
+        for method, truth, (estimate, error) in zip(METHODS, truths, found, strict=True):
+            print(
+                f"| {name} | {method} | {truth:.2f} | {estimate.mean() - truth:+.3f} "
+                f"| {estimate.std(ddof=1):.3f} | {error.mean():.3f} "
+                f"| {np.mean(abs(estimate - truth) <= 1.96 * error):.0%} |"
+            )
+    print(f"\nOne cohort takes {np.median([run[1] for run in runs]):.1f} s.")
+
+
+if __name__ == "__main__":
+    main()

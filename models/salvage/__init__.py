@@ -1,0 +1,1 @@
+"""The effect of salvage ADT on recurrence, by several methods."""

@@ -1,0 +1,136 @@
+"""Four estimates of the log hazard ratio of salvage ADT, each with a sandwich standard error.
+
+After Taylor's talk, and Kennedy et al. (2010). All take a cohort of complete men.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.cohort.covariates import CORE, design
+from models.cohort.records import Cohort
+from models.joint.fit.pilot import fit_pilot
+from models.joint.specification import Specification
+from models.survival.cox import Cox, fit_cox
+from models.survival.spells import Spells
+from models.weights.bases import knots_of, ramps
+from models.weights.cumulative import truncate
+from models.weights.learners import Logistic
+from models.weights.spells import weighted_spells
+from models.weights.treatment import chance_of_starting
+from models.weights.visits import visits_of
+
+MATCHED_SET = 10
+HEAVIEST_WEIGHT = 20
+_STEP_YEARS = 0.25
+
+
+@dataclass(frozen=True)
+class LogRatio:
+    """A log hazard ratio and its standard error."""
+
+    estimate: float
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Stage one: each man's untreated PSA curve, from a mixed model with t errors."""
+
+    x: Floats
+    """His baseline covariates."""
+    effects: Floats
+    spread: Floats
+    """The Cholesky factor of the uncertainty in his effects."""
+
+    @classmethod
+    def of(cls, cohort: Cohort) -> "Curves":
+        """Fit the mixed model to the PSAs from before salvage ADT."""
+        covariates = CORE if cohort.patients.eqd2_gy is None else (*CORE, "dose")
+        x = design(cohort.patients, covariates)
+        pilot = fit_pilot(Specification(), cohort.tests, x)
+        return cls(x[:, 1:], pilot.effects, pilot.spread)
+
+    def at(self, man: Ints, years: Floats) -> Floats:
+        """Give the level and slope of log PSA, (rows, 2), as if untreated."""
+        trajectory, effects = Specification().trajectory, self.effects[man]
+        bases = (trajectory.level(years), trajectory.slope(years))
+        return np.column_stack([np.vecdot(basis, effects) for basis in bases])
+
+    def variance(self, man: Ints, years: Floats, level: float, slope: float) -> Floats:
+        """Give the variance, given his PSAs, of level Z(t) + slope Z'(t)."""
+        trajectory = Specification().trajectory
+        direction = level * trajectory.level(years) + slope * trajectory.slope(years)
+        return np.asarray((np.vecmat(direction, self.spread[man]) ** 2).sum(axis=1))
+
+
+def naive(cohort: Cohort, curves: Curves) -> LogRatio:
+    """Adjust for baseline covariates only, ignoring that a rising PSA prompts ADT."""
+    spells = Spells.of(cohort.patients)
+    return _first(fit_cox(spells, np.column_stack([spells.on_adt, curves.x[spells.man]])))
+
+
+def two_stage(cohort: Cohort, curves: Curves) -> LogRatio:
+    """Adjust a Cox model for the current level and slope of each man's untreated curve.
+
+    A treated man's curve is extrapolated, and the mean of an uncertain hazard exceeds the hazard
+    of the mean curve. Half the variance of his log hazard is therefore added as an offset.
+    """
+    spells = Spells.of(cohort.patients).cut(_STEP_YEARS)
+    middle = (np.floor(spells.start / _STEP_YEARS) + 0.5) * _STEP_YEARS
+    x = np.column_stack([spells.on_adt, curves.at(spells.man, middle), curves.x[spells.man]])
+    cox = fit_cox(spells, x)
+    for _ in range(2):
+        variance = curves.variance(spells.man, middle, *cox.coefficients[1:3])
+        cox = fit_cox(spells, x, offset=variance / 2)
+    return _first(cox)
+
+
+def sequential_stratification(cohort: Cohort, curves: Curves) -> LogRatio:
+    """Compare each treated man with the nine untreated men most like him on the day he started.
+
+    Likeness is Mahalanobis distance in PSA level and slope. A control is censored if he starts ADT
+    himself, and may serve in many sets.
+    """
+    men = cohort.patients
+    untreated_until = np.minimum(men.followup, men.salvage_adt_start)
+    sets, states = [], []
+    for index in np.flatnonzero(men.treated):
+        day = men.salvage_adt_start[index]
+        candidates = np.append(index, np.flatnonzero(untreated_until > day))
+        state = curves.at(candidates, np.array([day]))
+        apart = state - state[0]
+        spread = np.cov(state.T, ddof=0) + 1e-9 * np.eye(2)
+        nearest = np.vecdot(apart @ np.linalg.inv(spread), apart).argsort(kind="stable")[
+            :MATCHED_SET
+        ]
+        sets.append(candidates[nearest])
+        states.append(state[nearest])
+
+    man, stratum = np.concatenate(sets), np.repeat(np.arange(len(sets)), [len(s) for s in sets])
+    index_case = np.diff(stratum, prepend=-1) != 0
+    stop = np.where(index_case, men.followup[man], untreated_until[man])
+    event = men.recurred[man] & (stop == men.followup[man])
+    start = men.salvage_adt_start[men.treated][stratum]
+    spells = Spells(man, start, stop, event, index_case, np.ones(len(man)))
+    x = np.column_stack([index_case, np.concatenate(states), curves.x[man]])
+    return _first(fit_cox(spells, x, stratum))
+
+
+def structural_spells(cohort: Cohort, seed: int) -> Spells:
+    """Weight follow-up towards a world in which ADT starts as often, but by time alone."""
+    visits = visits_of(cohort, longest_gap=np.inf)
+    time = np.column_stack([ramps(visits.years, knots_of(visits.years, 6)), 3.0 * visits.first])
+    by_time = Logistic().predict(time, visits.starts, np.ones(len(visits)), time, seed)
+    spells = weighted_spells(visits, chance_of_starting(visits, seed=seed), by_time)
+    return replace(spells, weight=truncate(spells.weight, cap=HEAVIEST_WEIGHT))
+
+
+def marginal_structural(spells: Spells) -> LogRatio:
+    """Fit a Cox model with ADT as its only covariate to weighted or randomised follow-up."""
+    return _first(fit_cox(spells, spells.on_adt[:, None].astype(float)))
+
+
+def _first(cox: Cox) -> LogRatio:
+    return LogRatio(float(cox.coefficients[0]), float(np.sqrt(cox.covariance[0, 0])))

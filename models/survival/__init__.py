@@ -1,0 +1,1 @@
+"""Survival analysis on spells of weighted follow-up."""

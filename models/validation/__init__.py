@@ -1,0 +1,1 @@
+"""How well predictions made at a landmark match what followed."""
