@@ -40,7 +40,7 @@ async def pinned_model(request: Request, model_id: str) -> ServedModel | None:
         if model.label.id == model_id:
             return model
     if model_id not in snapshot.pinnable:
-        if not (snapshot.database_up or live.fixed):
+        if not (live.database_up or live.fixed):
             raise _not_ready()
         return None
     try:
@@ -107,7 +107,7 @@ require_client = _Client()
 
 async def _catch_up(live: Live) -> None:
     """Look for a token or model that is newer than the last poll."""
-    if live.snapshot.database_up:
+    if live.database_up:
         await run_in_threadpool(live.refresh)
 
 

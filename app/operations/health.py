@@ -39,15 +39,16 @@ async def readyz(request: Request) -> Readiness:
     live = live_of(request)
     snapshot = live.snapshot
     if not live.ready or snapshot.catalogue is None:
-        cause = "No active model is loaded" if snapshot.database_up else "The database is down"
+        cause = "No active model is loaded" if live.database_up else "The database is down"
         raise HTTPException(503, f"{cause}. The service's log gives the reason.")
     return Readiness(
         models={m.header.population: m.label.id for m in snapshot.catalogue.models},
-        database="up" if snapshot.database_up else "down",
+        database="up" if live.database_up else "down",
     )
 
 
 @router.get("/metrics", include_in_schema=False)
-async def prometheus() -> Response:
+async def prometheus(request: Request) -> Response:
     """Give the metrics of all workers."""
+    metrics.report(live_of(request))
     return Response(metrics.exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

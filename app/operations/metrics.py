@@ -38,7 +38,7 @@ def report(live: Live) -> None:
     """Record the state of this worker."""
     snapshot = live.snapshot
     _READY.set(live.ready)
-    _CUT_OFF.set(not snapshot.database_up)
+    _CUT_OFF.set(not live.database_up)
     active = {m.label.id for m in snapshot.catalogue.models} if snapshot.catalogue else set()
     _ever_served.update(active)
     for model_id in tuple(_ever_served):

@@ -67,12 +67,8 @@ def _changes(candidate: ServedModel, active: ServedModel | None) -> Iterator[tup
         if _requires(candidate, field) and not (active and _requires(active, field)):
             yield "new_input", f"It newly requires {words} ({field}), and refuses men without it."
     for part, words in _OPTIONAL_RESULTS.items():
-        if getattr(candidate.header, part, None) is None:
-            had = (
-                ", which the active model has"
-                if active and getattr(active.header, part, None)
-                else ""
-            )
+        if getattr(candidate, part, None) is None:
+            had = ", which the active model has" if active and getattr(active, part, None) else ""
             yield "missing_result", f"It lacks {part} ({words}){had}."
     if active is None:
         return

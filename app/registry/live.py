@@ -19,6 +19,7 @@ from models.errors import ModelFileError
 from models.joint import file
 
 POLL_SECONDS = 0.5
+_STALLED_SECONDS = 5
 _KEPT_LOADED = 8
 
 log = logging.getLogger(__name__)
@@ -59,20 +60,21 @@ class Live:
         knows_callers = self.snapshot.tokens is not None or not self.settings.require_client_token
         return self.snapshot.catalogue is not None and knows_callers
 
+    @property
+    def database_up(self) -> bool:
+        """Tell whether the database answers. A frozen one gives no error, only silence."""
+        stalled = self._lock.locked() and time.monotonic() - self._last_read > _STALLED_SECONDS
+        return self.snapshot.database_up and not stalled
+
     def refresh(self) -> None:
         """Take in every change made before this call. Callers that overlap share one reading."""
         asked = time.monotonic()
-        with self._lock:
-            if self._last_read > asked:
-                return
-            self._last_read = time.monotonic()
-            before = self.snapshot
+        if self._lock.acquire(timeout=_STALLED_SECONDS):
             try:
-                self.snapshot = self._read()
-            except UnavailableError as error:
-                self.snapshot = replace(before, database_up=False, problem=str(error))
-            _log_changes(before, self.snapshot)
-            self._report(self)
+                if self._last_read <= asked:
+                    self._update()
+            finally:
+                self._lock.release()
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -97,6 +99,15 @@ class Live:
             stop.set()
             follower.join(1)
             self.database.engine.dispose()
+
+    def _update(self) -> None:
+        self._last_read, before = time.monotonic(), self.snapshot
+        try:
+            self.snapshot = self._read()
+        except UnavailableError as error:
+            self.snapshot = replace(before, database_up=False, problem=str(error))
+        _log_changes(before, self.snapshot)
+        self._report(self)
 
     def _load(self, digest: str) -> ServedModel:
         return ServedModel(file.from_bytes(store.content(self.database, digest)))

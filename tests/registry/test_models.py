@@ -1,6 +1,11 @@
+import psycopg
 import pytest
+from fastapi.testclient import TestClient
 
-from tests.support.deployment import PREDICTIONS, Deployment, code, make_token
+from app.service import create_app
+from app.settings import Settings
+from tests.support.databases import PostgresDatabase
+from tests.support.deployment import PREDICTIONS, Deployment, bearer, code, make_token
 from tests.support.model_files import id_of, refit, with_dose
 from tests.support.requests import example
 from tests.support.running import eventually
@@ -152,3 +157,17 @@ def test_predictions_outlast_the_database_and_admin_recovers(
     assert Deployment(late, None).answering() == new
     deployment.activate(reference.id)
     assert deployment.answering() == reference.id
+
+
+def test_a_database_that_hangs_holds_up_no_prediction(postgres, monkeypatch):
+    monkeypatch.setattr("app.registry.live._STALLED_SECONDS", 0.1)
+    url = PostgresDatabase(postgres).url
+    settings = Settings(database_url=url, require_client_token=True)
+    headers = bearer(make_token(url))
+    with TestClient(create_app(settings), headers=headers) as client:
+        with psycopg.connect(url) as holder:
+            holder.execute("LOCK tokens")
+            eventually(lambda: client.get("/readyz").json()["database"] == "down")
+            assert client.post(PREDICTIONS, json=example()).status_code == 200
+            assert client.post(PREDICTIONS, json=example(), headers=bearer("x")).status_code == 401
+        eventually(lambda: client.get("/readyz").json()["database"] == "up")
