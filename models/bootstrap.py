@@ -9,7 +9,9 @@ from scipy.special import ndtr, ndtri
 
 from models.arrays import Floats, Ints
 from models.cohort.records import Cohort, Tests
+from models.interval import Interval
 
+_USABLE_SHARE = 0.8
 _TAILS = np.array([0.025, 0.975])
 
 
@@ -45,6 +47,19 @@ def percentile_interval(replicates: Floats, estimate: Floats | None = None) -> F
         below = ((known < centre).sum() + (known == centre).sum() / 2 + 0.5) / (len(known) + 1)
         bounds[:, index] = np.quantile(known, ndtr(2 * ndtri(below) + ndtri(_TAILS)))
     return bounds.reshape(2, *replicates.shape[1:])
+
+
+def from_replicates(estimate: float, replicates: Floats) -> Interval | None:
+    """Give the percentile interval, or None where too many samples could not be estimated."""
+    finite = replicates[np.isfinite(replicates)]
+    if not np.isfinite(estimate) or len(finite) < _USABLE_SHARE * len(replicates):
+        return None
+    lower, upper = percentile_interval(finite)
+    return Interval(
+        estimate=round(estimate, 5),
+        lower=round(min(lower, estimate), 5),
+        upper=round(max(upper, estimate), 5),
+    )
 
 
 def rows_of(first_row: Ints, drawn: Ints) -> tuple[Ints, Ints]:

@@ -52,7 +52,16 @@ class ServedModel:
 
 def _standing(header: Header) -> str:
     if header.training_data == "clinical":
-        return "This model was fitted to clinical data. No validation of it is on record."
+        real = sum(validation.data == "clinical" for validation in header.validations)
+        if real:
+            record = (
+                f"Its accuracy was measured in {real} other cohort{'s' * (real > 1)}: see its card."
+            )
+        elif header.validations:
+            record = "It has been checked only on simulated data, which is no clinical validation."
+        else:
+            record = "No validation of it is on record."
+        return f"This model was fitted to clinical data. {record}"
     if header.training.marked_simulated:
         return (
             "This model was fitted to simulated data based on published estimates, not to real "

@@ -6,8 +6,10 @@ from pydantic import Field, model_validator
 
 from models.cohort.covariates import CODING, Covariate
 from models.cohort.records import Population
+from models.interval import Interval
 from models.joint.specification import Specification
 from models.record import Record
+from models.validation.summary import ValidationSummary
 
 FORMAT_VERSION: Final = 1
 SMALLEST_GROUP = 11
@@ -68,6 +70,15 @@ class Diagnostics(Record):
     min_tail_ess: float
 
 
+class Recalibration(Record):
+    """An update of the baseline hazard to another cohort."""
+
+    of_model: str
+    patients: Count
+    recurrences: Count
+    hazard_ratio: Interval = Field(description="The new baseline hazard over the old.")
+
+
 class Header(Record):
     """Everything in a model file but the draws."""
 
@@ -80,6 +91,10 @@ class Header(Record):
     training: Training
     diagnostics: Diagnostics
     parameters: dict[str, Estimate]
+    recalibration: Recalibration | None = Field(default=None, exclude_if=lambda found: not found)
+    validations: tuple[ValidationSummary, ...] = Field(
+        default=(), max_length=50, exclude_if=lambda found: not found
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.bootstrap import bootstrap
-from models.interval import Interval, from_replicates
+from models.bootstrap import bootstrap, from_replicates
+from models.interval import Interval
 from models.validation import metrics
 from models.validation.outcomes import Outcomes
 from models.validation.results import DecisionPoint, Difference, Group, Scores
