@@ -10,7 +10,7 @@ from app.prediction.record import Prediction
 from app.prediction.request import parse_request
 from app.prediction.served import ServedModel
 
-_START = datetime.date(2015, 1, 15)
+RADIOTHERAPY_END = datetime.date(2015, 1, 15)
 BASELINES: dict[str, dict[str, Any]] = {
     "T1, Gleason 6, PSA 6": {"t_stage": "T1", "gleason": 6, "baseline_psa": 6},
     "T2, Gleason 7, PSA 10": {"t_stage": "T2", "gleason": 7, "baseline_psa": 10},
@@ -38,12 +38,12 @@ class PanelMan:
     def ask(self, model: ServedModel, **changes: Any) -> Prediction | RefusalError:
         """Predict his next three years, as a man of the model's own population."""
         psa = [
-            {"date": _START + datetime.timedelta(183 * visit), "value": value}
+            {"date": RADIOTHERAPY_END + datetime.timedelta(183 * visit), "value": value}
             for visit, value in enumerate(COURSES[self.course], 1)
         ]
         document = {
             **BASELINES[self.baseline],
-            "radiotherapy_end": _START,
+            "radiotherapy_end": RADIOTHERAPY_END,
             "dose_gy": 72,
             "age": 70,
             "initial_adt": model.header.population == "radiotherapy_with_adt",

@@ -7,16 +7,19 @@ from safetensors import SafetensorError
 
 from app.prediction.assess import RISING_BEYOND_MODEL
 from app.prediction.notices import RefusalError
-from app.prediction.record import Prediction
+from app.prediction.record import ForecastPoint, Prediction
 from app.prediction.served import ServedModel
-from app.registry.panel import BASELINES, FAST_RISE, PANEL, SETTLED, PanelMan
+from app.registry.panel import BASELINES, FAST_RISE, RADIOTHERAPY_END, SETTLED, PanelMan
 from models.errors import ModelFileError
 from models.joint import convergence, file
 from models.joint.model import JointModel
 
 HIGHEST_SETTLED_RISK = 0.4
 LOWEST_RISING_RISK = 0.02
-MOST_HARM_FROM_ADT = 2.0
+LEAST_RATIO_FOR_WORSE_CANCER = 1 / 3
+ADT_RATIO = (0.01, 2.0)
+HIGHEST_FIRST_YEAR_PSA = 1000
+NARROWEST_BAND = 0.05
 SETTLED_FORECAST = (0.1, 2.0)
 """Where the median forecast for a year ahead must be, for a man whose PSA has settled at 0.5."""
 _MOST_REASONS = 3
@@ -28,9 +31,9 @@ def vet(content: bytes) -> JointModel:
         model = file.from_bytes(content)
     except ModelFileError as error:
         raise RefusalError.because("invalid_model", None, _reason(content, error)) from error
-    if faults := convergence.model_faults(model):
-        raise _refusal("poor_convergence", "The fit did not converge", faults)
     try:
+        if faults := convergence.model_faults(model):
+            raise _refusal("poor_convergence", "The fit did not converge", faults)
         with np.errstate(all="ignore"):
             faults = list(_nonsense(ServedModel(model)))
     except (ValueError, ArithmeticError):
@@ -54,35 +57,53 @@ def _reason(content: bytes, error: ModelFileError) -> str:
 
 def _nonsense(model: ServedModel) -> Iterator[str]:
     """A refusal is no fault in itself: a small cohort may have had no men like some of these."""
-    answers = {man: man.ask(model) for man in PANEL}
-    compared = False
+    rising_risks = []
     for baseline in BASELINES:
-        settled, rising = (answers[PanelMan(baseline, course)] for course in (SETTLED, FAST_RISE))
-        if isinstance(settled, RefusalError):
-            if RISING_BEYOND_MODEL in settled.errors:
-                yield f"a settled PSA is taken for a rise beyond the model ({baseline})"
-            continue
-        yield from (f"{fault} ({baseline})" for fault in _settled_faults(settled))
-        if isinstance(rising, Prediction):
-            compared = True
-            low, high = settled.recurrence.probability, rising.recurrence.probability
-            if high <= max(low, LOWEST_RISING_RISK):
-                yield (
-                    f"a fast rise in PSA gets a risk of {high:.1%}, and a settled PSA {low:.1%} "
-                    f"({baseline})"
-                )
-    if not compared:
+        man = PanelMan(baseline, SETTLED)
+        settled, rising = man.ask(model), PanelMan(baseline, FAST_RISE).ask(model)
+        untested = man.ask(model, psa=[], as_of=RADIOTHERAPY_END)
+        faults: list[str] = []
+        if isinstance(untested, Prediction):
+            faults += _untested_faults(untested, BASELINES[baseline]["baseline_psa"])
+        if isinstance(settled, Prediction):
+            faults += _settled_faults(settled)
+            if isinstance(rising, Prediction):
+                faults += _rising_faults(rising, settled)
+                rising_risks.append(rising.recurrence.probability)
+        elif RISING_BEYOND_MODEL in settled.errors:
+            faults.append("a settled PSA is taken for a rise beyond the model")
+        yield from (f"{fault} ({baseline})" for fault in faults)
+    if not rising_risks:
         yield "there is no man for whom it gives a risk with both a settled and a rising PSA"
+    elif rising_risks[-1] < LEAST_RATIO_FOR_WORSE_CANCER * rising_risks[0]:
+        yield "a higher stage and grade get a far lower risk"
+
+
+def _in_a_year(prediction: Prediction) -> ForecastPoint:
+    return [p for p in prediction.psa_forecast if (p.date - prediction.as_of).days < 370][-1]
+
+
+def _untested_faults(prediction: Prediction, baseline_psa: float) -> Iterator[str]:
+    psa = _in_a_year(prediction)
+    if psa.median > baseline_psa or psa.upper > HIGHEST_FIRST_YEAR_PSA:
+        yield f"PSA a year after radiotherapy is forecast as {psa.median:g}, up to {psa.upper:g}"
 
 
 def _settled_faults(prediction: Prediction) -> Iterator[str]:
-    risk = prediction.recurrence.probability
+    risk, psa = prediction.recurrence.probability, _in_a_year(prediction)
     if risk > HIGHEST_SETTLED_RISK:
         yield f"a settled PSA gets a risk of {risk:.0%}"
-    if prediction.recurrence_with_salvage_adt.probability > MOST_HARM_FROM_ADT * risk + 1e-4:
+    if prediction.recurrence_with_salvage_adt.probability > ADT_RATIO[1] * risk + 1e-4:
         yield "salvage ADT more than doubles the risk"
-    year = [
-        point for point in prediction.psa_forecast if (point.date - prediction.as_of).days < 370
-    ]
-    if not SETTLED_FORECAST[0] <= year[-1].median <= SETTLED_FORECAST[1]:
-        yield f"a PSA settled at 0.5 is forecast to be {year[-1].median:g} in a year"
+    low, high = SETTLED_FORECAST
+    if not low <= psa.median <= high or psa.upper - psa.lower < NARROWEST_BAND:
+        band = f"{psa.median:g} ({psa.lower:g} to {psa.upper:g})"
+        yield f"a PSA settled at 0.5 is forecast as {band} in a year"
+
+
+def _rising_faults(rising: Prediction, settled: Prediction) -> Iterator[str]:
+    low, high = settled.recurrence.probability, rising.recurrence.probability
+    if high <= max(low, LOWEST_RISING_RISK):
+        yield f"a fast rise in PSA gets a risk of {high:.1%}, and a settled PSA {low:.1%}"
+    elif rising.recurrence_with_salvage_adt.probability < ADT_RATIO[0] * high:
+        yield "salvage ADT removes over 99% of the risk"

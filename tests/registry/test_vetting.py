@@ -33,6 +33,10 @@ FAULTS = {
     "none recur": (lambda: refit(-15), NONSENSE, "a fast rise in PSA gets a risk of 0.0%"),
     "signs": (lambda: altered(psa_level=np.negative, psa_slope=np.negative), NONSENSE, "fast rise"),
     "adt harms": (lambda: altered(salvage_adt=np.negative), NONSENSE, "salvage ADT"),
+    "adt cures": (lambda: altered(salvage_adt=lambda x: x * 30), NONSENSE, "over 99%"),
+    "grades": (lambda: altered(hazard_covariates=np.negative), NONSENSE, "far lower risk"),
+    "spread": (lambda: altered(effects_covariance=lambda x: x * 1e3), NONSENSE, "a year after"),
+    "no noise": (lambda: altered(error_scale=lambda x: x / 1e3), NONSENSE, "settled at 0.5"),
     "overflow": (lambda: altered(psa_level=lambda x: x * 1e200), NONSENSE, "nonsense"),
     "no men": (lambda: altered({"training": {"groups": []}}), NONSENSE, "no man"),
 }
