@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from app.admin import api as admin_api
 from app.admin import pages as admin_pages
-from app.api import docs, errors, models, predictions, psa_history
+from app.api import docs, errors, models, predictions, psa_history, regimes
 from app.operations import health, metrics
 from app.operations.envelope import Envelope
 from app.pages import calculator
@@ -45,6 +45,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for router in (admin_api.router, admin_pages.router, health.router):
         app.include_router(router)
     app.include_router(psa_history.router)
+    app.include_router(regimes.router)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount(docs.ASSETS_PATH, docs.assets)
     errors.install(app)

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,6 +15,8 @@ from models.errors import InputError
 
 if TYPE_CHECKING:
     from app.prediction.served import ModelCard
+    from models.cohort.records import Cohort
+    from models.joint.model import JointModel
 
 
 def fit(
@@ -36,6 +39,9 @@ def fit(
     drop_incomplete: Annotated[
         bool, typer.Option("--drop-incomplete", help="Leave out men with a missing value.")
     ] = False,
+    regimes: Annotated[
+        bool, typer.Option(help="Also compare thresholds for salvage ADT, and store the results.")
+    ] = True,
     chains: Annotated[int, typer.Option(min=2, max=16)] = 2,
     draws: Annotated[
         int, typer.Option(min=10, help="For each chain; doubled until the fit converges.")
@@ -73,15 +79,34 @@ def fit(
     sampling = Sampling(chains, tune, draws, attempts, seed, progress_bar=sys.stderr.isatty())
     options = FitOptions(name, training_data, level_link, error_df, drop_incomplete, sampling)
     model = fitting.fit(read.cohort, options, say)
+    no_regimes = None if regimes else "--no-regimes was given."
+    if regimes:
+        model, no_regimes = _with_regimes(model, read.cohort, seed)
     write_whole(out, file.to_bytes(model))
 
     card = ServedModel(model).card
     if as_json:
-        facts = {"file": str(out), "dropped_incomplete": dropped}
+        facts = {"file": str(out), "dropped_incomplete": dropped, "why_no_regimes": no_regimes}
         print_json(card.model_dump(mode="json") | account(read) | facts)
     else:
         _print_card(card)
         print(f"Wrote model {card.id} to {out}")
+
+
+def _with_regimes(
+    model: "JointModel", cohort: "Cohort", seed: int
+) -> tuple["JointModel", str | None]:
+    """Add regime results, or say why there can be none."""
+    from models.regimes.estimate import Analysis
+    from models.regimes.plan import Plan, TooFewError
+
+    say("Comparing thresholds for salvage ADT")
+    try:
+        analysis = Analysis(cohort.where(cohort.patients.complete), Plan(seed=seed), shorten=True)
+    except TooFewError as reason:
+        say(f"The model has no regime results. {reason}")
+        return model, str(reason)
+    return replace(model, regimes=analysis.results()), None
 
 
 def _print_card(card: "ModelCard") -> None:

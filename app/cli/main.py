@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import check, fit, import_posterior, predict, serve, simulate, token
+from app.cli import check, fit, import_posterior, predict, regimes, serve, simulate, token
 from models.errors import InputError, PsacastError
 
 cli = typer.Typer(
@@ -16,6 +16,7 @@ cli = typer.Typer(
 for command in (serve.serve, predict.predict, simulate.simulate, check.check, fit.fit):
     cli.command()(command)
 cli.command()(import_posterior.import_posterior)
+cli.command()(regimes.regimes)
 cli.add_typer(token.commands, name="token")
 
 

@@ -17,6 +17,7 @@ class ModelCard(Header):
     id: str
     validation: str = Field(description="What is known of its accuracy, in words.")
     draws: int
+    has_regimes: bool = Field(description="It can compare thresholds for salvage ADT.")
 
 
 class ServedModel:
@@ -25,6 +26,7 @@ class ServedModel:
     def __init__(self, model: JointModel) -> None:
         header = model.header
         self.header = header
+        self.regimes = model.regimes
         self.population = Population.of(header.specification, model.draws)
         self.label = ModelLabel(
             id=model.id,
@@ -33,7 +35,11 @@ class ServedModel:
             validation=_standing(header),
         )
         self.card = ModelCard(
-            **dict(header), id=model.id, validation=self.label.validation, draws=len(model.draws)
+            **dict(header),
+            id=model.id,
+            validation=self.label.validation,
+            draws=len(model.draws),
+            has_regimes=model.regimes is not None,
         )
         self.cautions = list[Caution]()
         if header.training_data == "simulated":

@@ -1,4 +1,4 @@
-"""A fitted joint model: its header and its draws, checked against each other."""
+"""A fitted joint model: its header, its draws and any regime results."""
 
 import hashlib
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 from models.errors import ModelFileError
 from models.joint.draws import Draws, shapes
 from models.joint.header import Header
+from models.regimes.results import RegimeResults
 
 FEWEST_DRAWS = 200
 MOST_DRAWS = 4000
@@ -21,6 +22,7 @@ class JointModel:
 
     header: Header
     draws: Draws
+    regimes: RegimeResults | None = None
 
     def __post_init__(self) -> None:
         count = self.draws.error_scale.size
@@ -49,4 +51,6 @@ class JointModel:
         digest = hashlib.sha256(facts.encode())
         for array in self.draws.arrays().values():
             digest.update(array.astype("<f8").tobytes())
+        if self.regimes:
+            digest.update(self.regimes.model_dump_json().encode())
         return digest.hexdigest()[:16]

@@ -24,9 +24,10 @@ def test_reading_and_writing_give_the_same_bytes(reference):
 
 
 def test_the_id_follows_the_answers_and_not_the_name(reference):
-    assert from_bytes(edited(reference, {"name": "Other"})).id == reference.id
+    renamed = replace(reference, header=reference.header.model_copy(update={"name": "Other"}))
+    assert from_bytes(to_bytes(renamed)).id == reference.id
     moved = replace(reference.draws, psa_level=reference.draws.psa_level + 1e-9)
-    assert JointModel(reference.header, moved).id != reference.id
+    assert JointModel(reference.header, moved, reference.regimes).id != reference.id
 
 
 @pytest.mark.parametrize(

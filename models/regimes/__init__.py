@@ -1,0 +1,1 @@
+"""Recurrence-free years under each PSA threshold for starting salvage ADT."""

@@ -1,0 +1,55 @@
+"""The regressions that carry each regime's expected outcome back from test to test."""
+
+import numpy as np
+
+from models.arrays import Bools, Floats, Ints
+from models.regimes.outcome import Outcome
+from models.weights.bases import knots_of, ramps
+
+_LOOK_AHEAD_YEARS = (1, 2.5, 5)
+
+
+class Regression:
+    """Ridge regression of every regime's next value on one period's rows, one for each man."""
+
+    def __init__(self, columns: Floats, man: Ints, rows: Ints, known: Bools, value: Floats) -> None:
+        rows = rows[(np.diff(man[rows], append=-1) != 0) & known[rows]]
+        x, self.shape = columns[rows], value.shape[1:]
+        y = value[man[rows]].reshape(len(rows), value[0].size)
+        inverse = np.linalg.inv(x.T.astype(float) @ x + np.eye(x.shape[1])).astype(np.float32)
+        self.columns, self.man = columns, man
+        # One more row, of zeros, stands for the men who are not in the fit.
+        self.place = np.full(len(value), len(rows))
+        self.place[man[rows]] = np.arange(len(rows))
+        pull = x @ inverse
+        self.coefficients = pull.T @ y
+        self.pull = np.pad(pull / (1 - np.vecdot(pull, x))[:, None], ((0, 1), (0, 0)))
+        self.residual = np.pad(y - x @ self.coefficients, ((0, 1), (0, 0)))
+
+    def predict(self, rows: Ints) -> Floats:
+        """Give what the fit would have said without the man himself."""
+        x, own = self.columns[rows], self.place[self.man[rows]]
+        fitted = x @ self.coefficients
+        fitted -= np.vecdot(x, self.pull[own])[:, None] * self.residual[own]
+        return np.asarray(fitted.reshape(len(rows), *self.shape))
+
+
+def describe(outcome: Outcome) -> Floats:
+    """Describe each row for the backward regressions: his PSA course, and its untreated risk."""
+    course, visits = outcome.course, outcome.course.visits
+    rows, never = np.arange(len(visits)), np.full(len(visits), np.inf)
+    level, _ = course.at(rows, visits.years)
+    soon, slope = course.at(rows, visits.years + 2)
+    risks = [
+        -np.expm1(-ahead * outcome.hazard(course.columns(rows, visits.years + ahead / 2, never)))
+        for ahead in _LOOK_AHEAD_YEARS
+    ]
+    columns = [
+        np.full(len(visits), 3.0),
+        3 * np.column_stack(risks),
+        0.5 * ramps(level, course.start_knots),
+        0.5 * ramps(soon, course.start_knots),
+        0.5 * ramps(slope, knots_of(slope, 6)),
+        0.3 * course.covariates[visits.man],
+    ]
+    return np.column_stack(columns).astype(np.float32)
