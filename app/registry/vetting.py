@@ -16,7 +16,7 @@ from models.joint.model import JointModel
 
 HIGHEST_SETTLED_RISK = 0.4
 LOWEST_RISING_RISK = 0.02
-LEAST_RATIO_FOR_WORSE_CANCER = 1 / 3
+LEAST_RATIO_FOR_WORSE_CANCER = 2 / 3
 ADT_RATIO = (0.01, 2.0)
 HIGHEST_FIRST_YEAR_PSA = 1000
 NARROWEST_BAND = 0.05
@@ -75,7 +75,9 @@ def _nonsense(model: ServedModel) -> Iterator[str]:
         yield from (f"{fault} ({baseline})" for fault in faults)
     if not rising_risks:
         yield "there is no man for whom it gives a risk with both a settled and a rising PSA"
-    elif rising_risks[-1] < LEAST_RATIO_FOR_WORSE_CANCER * rising_risks[0]:
+    elif len(rising_risks) == len(BASELINES) and (
+        rising_risks[-1] < LEAST_RATIO_FOR_WORSE_CANCER * rising_risks[0]
+    ):
         yield "a higher stage and grade get a far lower risk"
 
 
