@@ -1,24 +1,22 @@
-"""The calculator page. Entries travel only in the body of a POST, and are never kept."""
+"""The calculator's routes. Entries travel only in the body of a POST, and are never kept."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
+from starlette.datastructures import UploadFile
 
 from app.dependencies import Models
-from app.pages import charts, labels
-from app.pages.form import Form
-from app.prediction import words
-from app.prediction.assess import RISING_BEYOND_MODEL
+from app.pages import saved
+from app.pages.form import MAX_UNREAD, Form
+from app.pages.importing import bring_in
+from app.pages.views import NOT_KEPT, form_page, outcome_page
 from app.prediction.catalogue import Catalogue
-from app.prediction.notices import Error, RefusalError
-from app.prediction.predict import predict
 from app.prediction.request import MAX_TESTS
-from app.prediction.served import ServedModel
-from app.prediction.timeline import timeline
+from app.reading.history.files import MAX_BYTES
 from app.templating import page
 from app.work import compute
+
+_FILES = ("saved_file", "history_file")
+_MAX_FIELDS = 2 * MAX_TESTS + 5 * MAX_UNREAD + 100
 
 router = APIRouter(include_in_schema=False)
 
@@ -26,62 +24,49 @@ router = APIRouter(include_in_schema=False)
 @router.get("/")
 async def blank(models: Models) -> HTMLResponse:
     """Show the empty form."""
-    return _page(models.default, Form())
+    return form_page(models, Form())
 
 
 @router.get("/example")
 async def example(models: Models) -> HTMLResponse:
     """Show the form filled in for an invented man."""
-    return _page(models.default, Form.example(), is_example=True)
+    return form_page(models, Form.example(), is_example=True)
+
+
+@router.get("/who-it-is-for")
+async def who_it_is_for(models: Models) -> HTMLResponse:
+    """Say whom the active models are for."""
+    populations = [model.header.population for model in models.models]
+    return page("who_it_is_for.html", model=models.default, populations=populations)
+
+
+@router.get("/how-it-works")
+async def how_it_works(models: Models) -> HTMLResponse:
+    """Explain the method, with the card of each active model."""
+    return page("how_it_works.html", cards=[model.card for model in models.models])
 
 
 @router.post("/")
-async def submit(request: Request, models: Models) -> HTMLResponse:
-    """Show the result, or what stands in its way, above the form as it was typed."""
-    data = await request.form(max_files=0, max_fields=2 * MAX_TESTS + 100)
-    form = Form.posted(data)
-    if "more_rows" in data:
-        return _page(models.default, form)
-    return await compute(_result, models, form)
+async def submit(request: Request, models: Models) -> Response:
+    """Act on the button that he pressed."""
+    async with request.form(max_files=len(_FILES), max_fields=_MAX_FIELDS) as data:
+        uploads = {
+            name: await file.read(MAX_BYTES + 1)
+            for name in _FILES
+            if isinstance(file := data.get(name), UploadFile) and file.filename
+        }
+    form, action = Form.posted(data), "remove" if "remove" in data else data.get("action", "result")
+    # Whatever he pressed, he sees what was read before it counts.
+    if uploads or form.pasted:
+        return await compute(_preview, models, form, uploads, str(data.get("date_order", "")))
+    if action == "save" and len(form.rows) <= MAX_TESTS and len(form.unread) <= MAX_UNREAD:
+        attachment = {"Content-Disposition": f'attachment; filename="{saved.FILE_NAME}"'}
+        return Response(saved.save(form), 200, NOT_KEPT | attachment, "application/json")
+    if action != "result":
+        return form_page(models, form, nothing_to_read=action == "read")
+    return await compute(outcome_page, models, form)
 
 
-def _result(models: Catalogue, form: Form) -> HTMLResponse:
-    model = models.default
-    try:
-        request = form.request()
-        model = models.for_man(request)
-        prediction = predict(model, request)
-    except RefusalError as refusal:
-        if RISING_BEYOND_MODEL not in refusal.errors:
-            return _page(model, form, refusal.errors)
-        line = timeline(request)
-        chart = charts.psa_chart(line.radiotherapy_end, line.as_of, line.tests)
-        others = [error for error in refusal.errors if error != RISING_BEYOND_MODEL]
-        return _page(model, form, others, withheld=RISING_BEYOND_MODEL, psa_chart=chart)
-    psa_chart = charts.psa_chart(
-        request.radiotherapy_end, prediction.as_of, prediction.psa_used, prediction.psa_forecast
-    )
-    return _page(
-        model,
-        form,
-        prediction=prediction,
-        risk_chart=charts.risk_chart(prediction),
-        psa_chart=psa_chart,
-    )
-
-
-def _page(
-    model: ServedModel, form: Form, errors: Sequence[Error] = (), **shown: Any
-) -> HTMLResponse:
-    response = page(
-        "calculator.html",
-        422 if errors or "withheld" in shown else 200,
-        model=model,
-        form=form,
-        errors={error.field: error for error in errors},
-        labels=labels,
-        words=words,
-        **shown,
-    )
-    response.headers["Cache-Control"] = "no-store"
-    return response
+def _preview(models: Catalogue, form: Form, uploads: dict[str, bytes], order: str) -> HTMLResponse:
+    imported = bring_in(form, uploads, order)
+    return form_page(models, imported.form, imported.errors, imported=imported)

@@ -7,6 +7,7 @@ from typing import Literal
 
 WIDTH, HEIGHT = 480, 300
 LEFT, RIGHT, TOP, BOTTOM = 52, WIDTH - 18, 22, HEIGHT - 48
+Shape = Literal["dot", "ring", "limit"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Marker:
 
     x: float
     y: float
-    shape: Literal["dot", "limit"]
+    shape: Shape
     label: str
 
 
@@ -68,7 +69,7 @@ class Chart:
         upper = [(x, high) for x, _, high in points]
         self.line(style, upper + [(x, low) for x, low, _ in reversed(points)])
 
-    def mark(self, x: float, y: float, shape: Literal["dot", "limit"], label: str) -> None:
+    def mark(self, x: float, y: float, shape: Shape, label: str) -> None:
         """Add a point."""
         self.markers.append(Marker(self.x(x), self.y(y), shape, label))
 

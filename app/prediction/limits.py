@@ -84,8 +84,8 @@ def _history(header: Header, man: Man) -> Iterator[Caution | Error]:
     history = man.history
     if not len(history):
         message = (
-            "No PSA result since radiotherapy was given, so this is only the average for men who "
-            "were alike before treatment. A PSA test could change it greatly, either way."
+            "There is no PSA result from after radiotherapy, so this is only the average for men "
+            "who were alike before treatment. A PSA test could change it greatly, either way."
         )
         yield Caution(code="no_psa", severity="warning", message=message)
         return

@@ -74,7 +74,7 @@ def next_test(
         date=day,
         low=scenario(band.lower[0]),
         expected=scenario(band.centre[0]),
-        high=scenario(band.upper[0], at_least=latest),
+        high=scenario(band.upper[0], at_least=max(latest, ZERO_PSA_LIMIT)),
     )
 
 

@@ -60,6 +60,11 @@ class RiskAtTest(Record):
     upper: float | None = None
     warnings: list[str] = Field(default_factory=list, description="Codes, as in a prediction.")
 
+    @property
+    def doubted(self) -> bool:
+        """Tell whether a rise in PSA means that this risk may be too low."""
+        return "psa_higher_than_expected" in self.warnings
+
 
 class RiskHistory(Record):
     """How his risk has moved."""

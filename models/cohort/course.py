@@ -45,13 +45,13 @@ def fell_steeply_after_rise(history: History) -> bool:
 
 
 def nadir(history: History) -> int:
-    """Find the first test at his lowest PSA. `<0.1` is lower than 0.1."""
-    return int(np.lexsort((~history.below_limit, history.psa))[0])
+    """Find the last test at his lowest PSA. `<0.1` is lower than 0.1."""
+    return int(np.lexsort((-history.years, ~history.below_limit, history.psa))[0])
 
 
 def doubling_tests(history: History) -> Ints:
-    """Find the detectable tests from his last time at the nadir, within two years of the latest."""
-    since = np.arange(len(history)) >= np.flatnonzero(history.psa == history.psa.min())[-1]
+    """Find the detectable tests from the nadir on, within two years of the latest."""
+    since = np.arange(len(history)) >= nadir(history)
     recent = history.years >= history.years[-1] - _DOUBLING_YEARS - 1 / 365
     return np.flatnonzero(since & recent & ~history.below_limit)
 

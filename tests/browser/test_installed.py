@@ -87,6 +87,7 @@ def test_a_man_fills_in_the_form_without_javascript(browser, installed_site, fit
     page = browser.new_page(java_script_enabled=False)
     page.goto(installed_site)
     man = example(baseline_psa=10.37)
+    page.get_by_text("Work it out for an earlier date").click()
     for name in ("baseline_psa", "gleason", "radiotherapy_end", "dose_gy", "as_of"):
         page.locator(f"[name={name}]").fill(str(man[name]))
     page.get_by_label("T-stage").select_option(man["t_stage"])
