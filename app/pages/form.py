@@ -1,5 +1,6 @@
 """The calculator's form: what was typed, and the prediction request that it amounts to."""
 
+import contextlib
 import datetime
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ MAX_UNREAD = 100
 _SPARE_ROWS = 3
 _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(labels.QUESTION_ORDER, values.yes_no),
-    "baseline_psa": lambda text: _measured(*values.psa(text)),
+    "baseline_psa": lambda text: _measured(text),
     "t_stage": str,
     "gleason": str,
     "grade_group": values.grade_group,
@@ -147,10 +148,12 @@ def day_of(text: str) -> datetime.date | None:
         return None
 
 
-def _measured(value: float, below_limit: bool) -> float:
-    if below_limit or not value:
-        raise ValueError("Give the PSA from before any treatment, which is a number above 0")
-    return value
+def _measured(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        value, below_limit = values.psa(text)
+        if value and not below_limit:
+            return value
+    raise ValueError("Type a number above 0, such as 8.4")
 
 
 def _whole(number: float) -> int:

@@ -48,6 +48,9 @@ def read(text, order=None):
         "Name\tRange\t3/24/21\t6/1/21\t9/30/21\nPSA\t<4.0 ng/mL\t1.2\t\t<0.1",
         "Component 3/24/21 9/30/21\nPSA 0.0-4.0 1.2 <0.1",
         "PSA\nMar 24, 2021\n1.2 ng/mL\nNormal range: 0.0 - 4.0\n\nSep 30, 2021\n<0.1 ng/mL",
+        "DOB 2/2/1950\nCollected 3/24/21\nResulted 3/25/21\n1.2\nCollected 9/30/21\n<0.1",
+        "2021-03-24 1.2 ng/mL at the county lab\n2021-09-30 <0.1 ng/mL after radiation",
+        "Date\tPSA\n2021-03-24\t1.2\n2021-09-30\t<0.1\nDate\tUrea\n2021-09-30\t5.1",
         "1.2\n2021-03-24\n<0.1\n2021-09-30",
         "PSA\n2021-03-24 1.2\n2021-09-30 <0.1\nTestosterone\n2021-09-30 12.5",
         "2021-03-24 1.2\n2021-09-30 <0.1\n2021-03-24 1.20\n2021-09-30 <0.1",
@@ -70,6 +73,9 @@ def test_each_layout_gives_the_same_two_results(text):
         "PSA 1.2 3.4",
         "PSA 1.2 to 1.5",
         "PSA rose by 0.4",
+        "PSA from 2.0",
+        "%PSA 12",
+        "PSA higher than previous 5.0",
         "PSA 2 weeks late",
         "PSA 0.6 (free)",
         "PSA 35 pg/mL",
@@ -97,7 +103,14 @@ def test_a_doubtful_line_is_listed_as_perhaps_his_latest_result(rest):
 
 @pytest.mark.parametrize(
     "rest",
-    ["free PSA 0.6", "PSA, free 0.6", "PSA density 0.15", "MRI, 38 cc", "testosterone 12"],
+    [
+        "free PSA 0.6",
+        "PSA, free 0.6",
+        "f-PSA 0.6",
+        "PSA density 0.15",
+        "MRI, 38 cc",
+        "testosterone 12",
+    ],
 )
 def test_another_test_is_listed_but_is_not_taken_for_his_latest_result(rest):
     reading = read_history(f"2021-03-24 {rest}")
@@ -116,6 +129,8 @@ def test_another_test_is_listed_but_is_not_taken_for_his_latest_result(rest):
         "Test  3/24/21  9/30/21\nPSA  1.2",
         "Mar 24, 2021\nFree PSA\n0.3",
         "Date\tPSA (pg/mL)\n2021-03-24\t35",
+        "Date\tPSA\tComment\n2021-03-24\t0.1\tbelow the limit",
+        "Date\tPSA\n\t1.2\n2021-03-24\t",
         "2021-02-30 1.2",
         "2999-01-01 1.2",
     ],

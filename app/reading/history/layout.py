@@ -35,6 +35,9 @@ def entries(text: str) -> Iterator[Entry]:
         if found := _headings(written):
             table = found
             yield Entry(number, written, Line(), part_of_layout=True)
+        elif isinstance(table, _Down) and _starts_another(written):
+            table = None
+            yield Entry(number, written, Line(names_other=True))
         elif table and len(cells := _cells(written, table.delimiter)) > 1:
             yield from table.read(number, written, cells)
         else:
@@ -79,13 +82,16 @@ class _Down:
                 sign += _sign(cell)
             elif len(parts) == 1 and parts[0].kind in ("below", "above"):
                 sign += cell
-            elif words.UNIT_HEADING.search(heading) and not _is_reference(heading):
+            elif _is_reference(heading):
+                continue
+            elif any(part.kind == "below" or part.text in words.UNDETECTED for part in parts):
+                after.append("undetectable")
+            elif words.UNIT_HEADING.search(heading):
                 after.append(cell)
             elif not any(part.kind in ("number", "range", "date") for part in parts):
                 said = read_line(cell)
                 named = words.NAME_HEADING.search(heading) or said.names_psa or said.names_other
                 name += [cell] if named and not labelled else []
-                after += [part.text for part in parts if part.text in words.UNDETECTED]
         plain_line = [cells[self.date], *name, f"{sign} {cells[self.value]}", *after]
         line = read_line(" ; ".join(plain_line))
         if self.delimiter == "," and _may_be_split(cells, self.value):
@@ -147,6 +153,13 @@ def _headings(written: str) -> _Down | _Across | None:
         is_header = not undetected and (len(dated) > 2 or (not trailing and (dated[1:] or titled)))
         return _Across(delimiter, cells, dated) if is_header else None
     return _columns(delimiter, [cell.lower() for cell in cells])
+
+
+def _starts_another(written: str) -> bool:
+    """Tell whether a line heads something other than PSA, and so ends a table."""
+    line = read_line(written)
+    headings = bool(words.DATE_HEADING.match(written.lower())) and not line.names_psa
+    return not line.has_figures and (line.names_other or headings)
 
 
 def _columns(delimiter: str, headings: list[str]) -> _Down | None:

@@ -46,8 +46,9 @@ def read_line(text: str) -> Line:
     parts = _with_limits(tokens(text))
     line, strange = Line(), False
     owner = "nobody"  # Whose the next number is: nobody's, psa's, a reference range's or another's.
-    open_qualifier = False
+    open_qualifier = in_psa_units = False
     for index, part in enumerate(parts):
+        following = parts[index + 1].kind if index + 1 < len(parts) else None
         if part.kind in ("date", "month"):
             line.items.append(part)
             line.has_figures = True
@@ -59,18 +60,17 @@ def read_line(text: str) -> Line:
             line.doubt = UNCLEAR if part.text.count("-") > 1 else line.doubt
             owner = "nobody" if owner == "reference" else owner
         elif part.kind == "number":
-            following = parts[index + 1] if index + 1 < len(parts) else None
             line.has_figures |= owner != "reference"
             if owner in ("other", "reference"):
                 open_qualifier = False
                 owner = "nobody" if owner == "reference" else owner
             elif _is_reference(part.text):
                 line.doubt = line.doubt or (None if line.results else _MAY_BE_RANGE)
-            elif following and following.kind == "other_unit":
+            elif following == "other_unit":
                 line.doubt, owner = line.doubt or _OTHER_UNIT, "other"
             else:
                 line.items.append(part)
-                strange |= owner != "psa" and line.names_psa
+                in_psa_units = following == "unit"
         elif part.kind in ("below", "above"):
             if owner not in ("other", "reference"):
                 line.doubt = _ABOVE if part.kind == "above" else UNCLEAR
@@ -80,10 +80,12 @@ def read_line(text: str) -> Line:
             line.has_figures = True
         elif part.kind == "other_unit" and "/" in part.text and owner != "other":
             line.doubt, line.names_other = _OTHER_UNIT, True
+        elif part.text in words.BEFORE_A_DATE and following == "number":
+            owner = "other"
         elif part.kind != "unit" and part.text not in words.FILLER:
             open_qualifier |= part.text in words.NOT_TOTAL
             line.names_other |= part.text in words.NOT_TOTAL | words.OTHER_SUBJECT
-            strange |= not line.names_psa and owner == "nobody"
+            strange |= not line.names_psa and owner == "nobody" and not in_psa_units
             owner = "other"
     line.doubt = line.doubt or _doubt(line, parts, strange, open_qualifier)
     return line
@@ -117,14 +119,14 @@ def _with_limits(parts: list[Token]) -> list[Token]:
 
 
 def _qualified(parts: list[Token], label: int) -> bool:
-    """Tell whether the words around a "PSA", up to the nearest numbers, make it another measure."""
+    """Tell whether the word next to a "PSA" makes it another measure, as "free" does."""
     for side in (parts[:label][::-1], parts[label + 1 :]):
-        for part in side:
-            if part.kind in ("number", "psa"):
-                break
-            if part.text in words.NOT_TOTAL:
-                return True
-    return label + 1 < len(parts) and parts[label + 1].text == "%"
+        beside = next((part.text for part in side if part.text not in words.FILLER), "")
+        if beside in words.NOT_TOTAL:
+            return True
+    before = [part.text for part in parts[max(label - 1, 0) : label]]
+    percentage = before == ["%"] and (label < 2 or parts[label - 2].kind != "number")
+    return percentage or any(part.text == "%" for part in parts[label + 1 : label + 2])
 
 
 def _is_reference(text: str) -> bool:

@@ -4,9 +4,10 @@ import datetime
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import dropwhile, islice, pairwise
 
 from app.reading import dates, values
+from app.reading.history import vocabulary as words
 from app.reading.history.layout import Entry, entries
 from app.reading.history.line import NOT_PSA, UNCLEAR, Line
 from app.reading.history.tokens import Token
@@ -16,6 +17,7 @@ MAX_CHARACTERS = 100_000
 MAX_LINES = 2000
 MAX_LINE_CHARACTERS = 5000
 _MID_MONTH = 15
+_REPORT_DATE = "This is not the day on which the blood was taken."
 
 
 @dataclass(frozen=True, order=True)
@@ -78,7 +80,10 @@ def read_history(text: str, order: dates.DateOrder | None = None) -> Reading:
         )
     if any(len(line) > MAX_LINE_CHARACTERS for line in lines):
         raise InputError(f"A line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters.")
-    found = _paired(list(_under_headings(entries(text))))
+    found = list(islice(_under_headings(entries(text)), MAX_LINES + 1))
+    if len(found) > MAX_LINES:
+        raise InputError(f"This table has more than the limit of {MAX_LINES:,} results.")
+    found = _paired(found)
     proved = dates.orders_proved(day.text for entry in found for day in entry.line.dates)
     order = order or (next(iter(proved)) if len(proved) == 1 else None)
     marks = {values.decimal_mark_of(r.text) for entry in found for r in entry.line.results}
@@ -115,23 +120,24 @@ def _under_headings(found: Iterator[Entry]) -> Iterator[Entry]:
 
 def _paired(found: list[Entry]) -> list[Entry]:
     """Join dates to results on other lines, but only if the two take strict turns throughout."""
-    halves = [
-        index
-        for index, entry in enumerate(found)
-        if entry.line.may_be_psa and not (entry.line.dates and entry.line.results)
-        if not (entry.line.dates and entry.line.doubt)
-    ]
-    pairs = list(zip(halves[::2], halves[1::2], strict=False))
+    if any(e.part_of_layout or (e.line.dates and e.line.results) for e in found):
+        return found
+    joined: list[Entry | None] = list(found)
+    sampled = any(entry.line.dates and words.SAMPLED.search(entry.text) for entry in found)
+    halves = []
+    for index, entry in enumerate(found):
+        if sampled and entry.line.dates and words.REPORTED.search(entry.text):
+            joined[index] = replace(entry, line=Line(doubt=_REPORT_DATE))
+        elif entry.line.dates or entry.line.may_be_psa:
+            halves.append(index)
+    # A date of birth may come first, but any other stray date may be the one that a result has.
+    halves = list(dropwhile(lambda index: not found[index].line.may_be_psa, halves))
     dated = [bool(found[index].line.dates) for index in halves]
     if len(halves) % 2 or any(a == b for a, b in pairwise(dated)):
         return found
-    joined: list[Entry | None] = list(found)
-    for first, second in pairs:
+    for first, second in zip(halves[::2], halves[1::2], strict=True):
         a, b = found[first], found[second]
         days, results = a.line.dates + b.line.dates, a.line.results + b.line.results
-        # A date between the two may be the one that the result belongs to.
-        if any(entry.line.dates for entry in found[first + 1 : second]):
-            return found
         taken_in_turn = [item for pair in zip(days, results, strict=False) for item in pair]
         line = Line(
             taken_in_turn if len(days) == len(results) else days + results,

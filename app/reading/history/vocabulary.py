@@ -26,6 +26,9 @@ FILLER = _words("""
 """)
 """Words that may stand beside a result without changing what it is."""
 
+BEFORE_A_DATE = _words("from for in on")
+"""Filler that does not lead to a result: "PSA from 2.0" is not a PSA of 2.0."""
+
 REFERENCE = _words("ref reference range normal standard interval referenz referenzbereich norm")
 UNDETECTED = _words("""
     undetectable undetected detectable detected nondetectable unmeasurable nd less lower lt lod loq
@@ -33,7 +36,7 @@ UNDETECTED = _words("""
 """)
 NOT_TOTAL = _words("""
     free fpsa frei freies libre libero ratio quotient density psad velocity doubling psadt complexed
-    cpsa bound propsa index target goal expected predicted change
+    cpsa bound propsa index target goal expected predicted change f previous prior
 """)
 """Words that turn "PSA" into something other than a measured total PSA."""
 
@@ -43,6 +46,9 @@ OTHER_SUBJECT = _words("""
     mri ct pet psma scan ultrasound biopsy gleason volume weight dob birth born age mrn page phone
     printed
 """)
+
+SAMPLED = re.compile(r"collected|drawn|taken", re.I)
+REPORTED = re.compile(r"resulted|reported|received|ordered|released", re.I)
 
 DATE_HEADING = re.compile(r"date|datum|collect|drawn|taken|when|\bday\b|\bmonth\b")
 SAMPLE_DATE_HEADING = re.compile(r"collect|drawn|taken|sample|specimen|test")
