@@ -1,7 +1,7 @@
 """Bias and coverage of each estimate of the effect of salvage ADT, on simulated cohorts.
 
 A man's own log hazard ratio is -1.5. The marginal model is judged against its own truth: the Cox
-estimate in a very large cohort whose times of starting ADT are dealt out at random.
+estimate in a very large cohort whose candidates for ADT start it at random.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from models.salvage.effect import salvage_effect
-from models.salvage.methods import marginal_structural
+from models.salvage.methods import candidate_visits, marginal_structural, since_entry
 from models.simulation.men import Men, draw_men, whole_days
 from models.simulation.observe import ADT_DELAY_YEARS, observe, usual_care
 from models.simulation.reference import reference_truth
@@ -29,23 +29,28 @@ TRUTH = replace(
 def mild_care(men: Men, rng: np.random.Generator) -> np.ndarray:
     """Start ADT at 3 to 4 times the odds for each tenfold PSA, so that any man might get it."""
     odds = 0.008 * np.clip(men.visit_psa + 0.1, 0.5, 50) ** 0.55
-    prompted = rng.random(odds.shape) < odds / (1 + odds)
-    visit = np.where(prompted, men.visit_years, np.inf).min(axis=1)
-    return whole_days(visit + rng.uniform(*ADT_DELAY_YEARS, len(visit)))
+    return _started(men, odds / (1 + odds), rng)
 
 
 def marginal_truth(care) -> float:
-    """Give the log hazard ratio if ADT began as often as under this care, but by time alone."""
+    """Give the log hazard ratio if candidates began ADT as often, but by time alone."""
     rng = np.random.default_rng(0)
-    men = draw_men(200_000, TRUTH, rng)
-    seen = observe(men, care(men, rng)).patients
-    edges = np.arange(0, 20.01, 0.25)
-    untreated = np.minimum(seen.followup, seen.salvage_adt_start)
-    exposure = np.array([np.clip(untreated - edge, 0, 0.25).sum() for edge in edges[:-1]])
-    starts = np.histogram(seen.salvage_adt_start[seen.treated], edges)[0]
-    hazard = np.append(0, np.cumsum(0.25 * starts / np.maximum(exposure, 1) + 1e-12))
-    at_random = np.interp(rng.exponential(size=len(seen)), hazard, edges, right=np.inf)
-    return marginal_structural(Spells.of(observe(men, at_random).patients)).estimate
+    men = draw_men(80_000, TRUTH, rng)
+    visits, _ = candidate_visits(observe(men, care(men, rng)), seed=0)
+    entry = np.full(len(men.patients), np.inf)
+    entry[visits.man[visits.first]] = visits.years[visits.first]
+    nth = np.arange(len(visits)) - np.searchsorted(visits.man, visits.man)
+    by_visit = np.bincount(nth, visits.starts, 50) / np.maximum(np.bincount(nth, minlength=50), 1)
+    since = (men.visit_years >= entry[:, None]).cumsum(axis=1)
+    start = _started(men, np.append(0, by_visit)[since], rng)
+    spells = Spells.of(observe(men, start).patients)
+    spells = replace(spells, start=np.maximum(spells.start, entry[spells.man]))
+    return marginal_structural(since_entry(spells.take(spells.stop > spells.start))).estimate
+
+
+def _started(men: Men, chance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    visit = np.where(rng.random(chance.shape) < chance, men.visit_years, np.inf).min(axis=1)
+    return whole_days(visit + rng.uniform(*ADT_DELAY_YEARS, len(visit)))
 
 
 def one_cohort(care, patients: int, seed: int) -> tuple[list[tuple[float, float]], float]:

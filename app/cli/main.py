@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from app.cli import check, fit, import_posterior, predict, regimes, serve, simulate, token
+from app.cli import (
+    check,
+    fit,
+    import_posterior,
+    predict,
+    recalibrate,
+    regimes,
+    salvage_effect,
+    serve,
+    simulate,
+    token,
+    validate,
+)
 from models.errors import InputError, PsacastError
 
 cli = typer.Typer(
@@ -17,6 +29,9 @@ for command in (serve.serve, predict.predict, simulate.simulate, check.check, fi
     cli.command()(command)
 cli.command()(import_posterior.import_posterior)
 cli.command()(regimes.regimes)
+cli.command()(validate.validate)
+cli.command()(recalibrate.recalibrate)
+cli.command()(salvage_effect.salvage_effect)
 cli.add_typer(token.commands, name="token")
 
 

@@ -50,10 +50,18 @@ def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     return text.getvalue().encode()
 
 
-def check_destination(path: Path, *, overwrite: bool) -> None:
+def check_destination(path: Path, *, overwrite: bool, inputs: Sequence[Path | None] = ()) -> None:
     """Refuse, before any long work, an output file that could not or should not be written."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file.")
+    files = [
+        file
+        for given in inputs
+        if given
+        for file in (given, given / "patients.csv", given / "psa.csv")
+    ]
+    if path.exists() and any(file.exists() and path.samefile(file) for file in files):
+        raise InputError(f"{path} is one of the input files; name another.")
     if path.exists() and not overwrite:
         raise InputError(f"{path} already exists; give --force to overwrite it.")
     _write_beside(path, b"").unlink()

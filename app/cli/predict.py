@@ -54,11 +54,8 @@ def predict(
         raise InputError("A cohort needs --at YEARS and --out RISKS.csv.")
     if not (0 <= at <= 60 and 0 < horizon <= MAX_HORIZON_YEARS):
         raise InputError(f"--at must be 0 to 60 years, and --horizon up to {MAX_HORIZON_YEARS}.")
-    inputs = (source, source / "patients.csv", source / "psa.csv", model)
-    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out} is one of the input files; name another.")
     read = read_cohort(source, population=population, date_order=date_order)
-    check_destination(out, overwrite=True)
+    check_destination(out, overwrite=True, inputs=(source, model))
     say_set_aside(read)
     _cohort(served, read.cohort, at, horizon, seed or 0, out, as_json)
 
@@ -124,10 +121,10 @@ def _cohort(
     out: Path,
     as_json: bool,
 ) -> None:
-    from app.prediction.cohort import cohort_risks
+    from app.prediction.cohort import Scorer
     from app.prediction.predict import ALWAYS_ASSUMED
 
-    risks = cohort_risks(model, cohort, at=at, horizon_years=horizon, seed=seed)
+    risks = Scorer(model, horizon, seed).risks(cohort, at)
     if not risks:
         raise InputError(
             f"Nobody is still followed, untreated and recurrence-free at {at:g} years."

@@ -1,20 +1,25 @@
-"""The risks of a whole cohort at one time, through the same gate as a single man's."""
+"""The risks of a whole cohort, through the same gate as a single man's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from app.prediction import eligibility
-from app.prediction.assess import assess
+from app.prediction.assess import RISING_BEYOND_MODEL, assess
 from app.prediction.notices import RefusalError
 from app.prediction.predict import DECIMALS
 from app.prediction.served import ServedModel
 from models.cohort.records import Cohort
 from models.joint.predict import forecast
+from models.joint.predict.sampler import Posterior
 
-_MEN_IN_A_JOB = 250
-_WORTH_PROCESSES = 1000
+_MEN_IN_A_JOB = 200
+_WORTH_PROCESSES = 1500
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -25,43 +30,94 @@ class CohortRisk:
     status: str
     risk: tuple[float, float, float] | None = None
     warnings: tuple[str, ...] = ()
+    later_tests: int = 0
+    """His tests within the horizon, and how many of them the forecast band held."""
+    later_tests_in_band: int = 0
 
 
-def cohort_risks(
-    model: ServedModel, cohort: Cohort, *, at: float, horizon_years: float, seed: int
-) -> list[CohortRisk]:
-    """Score each man at risk at a time, from what was known of him then."""
-    if errors := eligibility.wrong_population(cohort.population, model.header.population):
-        raise RefusalError(errors)
-    men = cohort.where(cohort.at_risk(at))
-    job = np.arange(len(men)) // _MEN_IN_A_JOB
-    scored = Parallel(-1 if len(men) >= _WORTH_PROCESSES else 1)(
-        delayed(_score_all)(model, men.where(job == number), at, horizon_years, seed)
-        for number in np.unique(job)
-    )
-    return [risk for part in scored for risk in part]
+@dataclass(frozen=True)
+class Endpoint:
+    """When a man's risk first passed a level, and when it was first withheld before that."""
+
+    patient_id: str
+    passed_years: float | None
+    probability: float | None
+    withheld_years: float | None
+    last_scored_years: float | None
 
 
-def _score_all(
-    model: ServedModel, cohort: Cohort, at: float, horizon_years: float, seed: int
-) -> list[CohortRisk]:
-    men = cohort.patients
-    unknown = np.isnan(men.baseline_psa + men.t_stage + men.gleason + men.salvage_adt_start)
-    risks = []
-    for index, patient in enumerate(men.patient_id.tolist()):
-        if unknown[index]:
-            risks.append(CohortRisk(patient, "missing_field"))
-            continue
+@dataclass(frozen=True)
+class Scorer:
+    """Scores the men of a cohort, each from what was known of him at the time."""
+
+    model: ServedModel
+    horizon_years: float
+    seed: int
+
+    def risks(self, cohort: Cohort, at: float) -> list[CohortRisk]:
+        """Score each man who is at risk at a time."""
+        return self._each(partial(self._risk, at=at), cohort.where(cohort.at_risk(at)))
+
+    def endpoints(self, cohort: Cohort, level: float) -> list[Endpoint]:
+        """Score each man at each of his tests in turn, until his risk is above a level."""
+        return self._each(partial(self._endpoint, level=level), cohort)
+
+    def _each(self, score: Callable[[Cohort, int], T], cohort: Cohort) -> list[T]:
+        if errors := eligibility.wrong_population(cohort.population, self.model.header.population):
+            raise RefusalError(errors)
+        job = np.arange(len(cohort)) // _MEN_IN_A_JOB
+        parts = Parallel(-1 if len(cohort) >= _WORTH_PROCESSES else 1)(
+            delayed(_all)(score, cohort.where(job == number)) for number in np.unique(job)
+        )
+        return [result for part in parts for result in part]
+
+    def _risk(self, cohort: Cohort, index: int, at: float) -> CohortRisk:
+        men, horizon = cohort.patients, self.horizon_years
+        patient = str(men.patient_id[index])
+        needed = (men.baseline_psa, men.t_stage, men.gleason, men.salvage_adt_start)
+        if np.isnan([column[index] for column in needed]).any():
+            return CohortRisk(patient, "missing_field")
         man = cohort.man(index, at)
         try:
-            found = assess(model, man, horizon_years=horizon_years, seed=seed, known_untreated=True)
+            found = assess(
+                self.model, man, horizon_years=horizon, seed=self.seed, known_untreated=True
+            )
         except RefusalError as refusal:
-            risks.append(CohortRisk(patient, refusal.errors[0].code))
-            continue
-        band = forecast.risk(forecast.cumulative_hazard(found.posterior, np.array([horizon_years])))
-        mean, lower, upper = np.round([band.centre, band.lower, band.upper], DECIMALS)[
-            :, 0
-        ].tolist()
+            return CohortRisk(patient, refusal.errors[0].code)
+        band = forecast.risk(forecast.cumulative_hazard(found.posterior, np.array([horizon])))
+        risk = np.round([band.centre[0], band.lower[0], band.upper[0]], DECIMALS).tolist()
         codes = tuple(caution.code for caution in found.cautions)
-        risks.append(CohortRisk(patient, "ok", (mean, lower, upper), codes))
-    return risks
+        held = _held_by_band(found.posterior, cohort, index, horizon)
+        return CohortRisk(patient, "ok", tuple(risk), codes, len(held), sum(held))
+
+    def _endpoint(self, cohort: Cohort, index: int, level: float) -> Endpoint:
+        men, withheld, scored = cohort.patients, None, None
+        patient = str(men.patient_id[index])
+        for years in cohort.tests.years[
+            cohort.first_test[index] : cohort.first_test[index + 1]
+        ].tolist():
+            if men.recurred[index] and years >= men.followup[index]:
+                break
+            found = self._risk(cohort, index, years)
+            if found.risk and found.risk[0] > level:
+                return Endpoint(patient, years, found.risk[0], withheld, years)
+            if found.risk:
+                scored = years
+            elif found.status == RISING_BEYOND_MODEL.code and withheld is None:
+                withheld = years
+        return Endpoint(patient, None, None, withheld, scored)
+
+
+def _all(score: Callable[[Cohort, int], T], cohort: Cohort) -> list[T]:
+    return [score(cohort, index) for index in range(len(cohort))]
+
+
+def _held_by_band(posterior: Posterior, cohort: Cohort, index: int, horizon: float) -> list[bool]:
+    """Say of each later test whether the band held it. A limit needs the band to go below it."""
+    known = posterior.man
+    history, later = (
+        cohort.man(index, known.as_of + horizon).history,
+        slice(len(known.history), None),
+    )
+    band, psa = forecast.psa(posterior, history.years[later]), history.psa[later]
+    return list(map(bool, (band.lower <= psa) & ((psa <= band.upper) | history.below_limit[later])))

@@ -1,6 +1,6 @@
 """A cohort on disk: a folder with `patients.csv` and `psa.csv`, or a workbook with those sheets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +54,9 @@ def read_cohort(
     if men.patients.eqd2_gy is not None and any(map(values.is_missing, fractions)):
         notes.append("Doses with no number of fractions are taken to be in 2 Gy fractions.")
     return CohortRead(
-        cohort=Cohort(men.patients, tests, men.simulated, chosen).where(keep),
+        cohort=Cohort(
+            replace(men.patients, radiotherapy_end=clock.start), tests, men.simulated, chosen
+        ).where(keep),
         set_aside=set_aside,
         missing=[problem for index, problem in men.missing if keep[index]],
         notes=notes,

@@ -21,7 +21,8 @@ class Clock:
 
     def __init__(self, patients: Table, order: dates.DateOrder | None) -> None:
         self._patients, self._order = patients, order
-        self._start: Floats | None = None
+        self.start: Floats | None = None
+        """Each man's last day of radiotherapy, once a date has needed it."""
         self._tomorrow = dates.latest_today()
 
     def years(
@@ -42,13 +43,13 @@ class Clock:
         if as_date not in table.columns:
             cause = f"the column is missing ({as_date} may stand in for it)"
             raise BadFileError([Problem(table.name, None, in_years, cause)])
-        if self._start is None:
+        if self.start is None:
             if "radiotherapy_end" not in self._patients.columns:
                 cause = f"the column is missing, and the dates in {as_date} count from it"
                 raise BadFileError([Problem(self._patients.name, None, "radiotherapy_end", cause)])
-            self._start = self._days(self._patients, "radiotherapy_end", lambda _: None)
+            self.start = self._days(self._patients, "radiotherapy_end", lambda _: None)
         days = self._days(table, as_date, special)
-        return as_date, np.where(np.isinf(days), days, (days - self._start[man]) / DAYS_PER_YEAR)
+        return as_date, np.where(np.isinf(days), days, (days - self.start[man]) / DAYS_PER_YEAR)
 
     def _days(self, table: Table, column: str, special: Callable[[str], float | None]) -> Floats:
         order = self._order or _order_of(table)

@@ -103,6 +103,8 @@ class Patients:
     eqd2_gy: Floats | None = None
     age: Floats | None = None
     died: Floats | None = None
+    radiotherapy_end: Floats | None = None
+    """As ordinal days, where the cohort was given in dates."""
 
     def __len__(self) -> int:
         return len(self.patient_id)

@@ -3,7 +3,7 @@
 After Taylor's talk, and Kennedy et al. (2010). All take a cohort of complete men.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -15,15 +15,16 @@ from models.joint.specification import Specification
 from models.survival.cox import Cox, fit_cox
 from models.survival.spells import Spells
 from models.weights.bases import knots_of, ramps
-from models.weights.cumulative import truncate
+from models.weights.cumulative import cumulative_sum, truncate
 from models.weights.learners import Logistic
 from models.weights.spells import weighted_spells
 from models.weights.treatment import chance_of_starting
-from models.weights.visits import visits_of
+from models.weights.visits import Visits, visits_of
 
 MATCHED_SET = 10
 HEAVIEST_WEIGHT = 20
 _STEP_YEARS = 0.25
+_LEFT_OUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -118,12 +119,33 @@ def sequential_stratification(cohort: Cohort, curves: Curves) -> LogRatio:
     return _first(fit_cox(spells, x, stratum))
 
 
-def structural_spells(cohort: Cohort, seed: int) -> Spells:
-    """Weight follow-up towards a world in which ADT starts as often, but by time alone."""
+def candidate_visits(cohort: Cohort, seed: int) -> tuple[Visits, Floats]:
+    """Keep each man's rows from the test at which ADT became a real option, with their chances.
+
+    No weight can stand in for a kind of man who is never treated. A man is a candidate once his
+    chance of ADT reaches a level that four in five of the treated men had when they started.
+    """
     visits = visits_of(cohort, longest_gap=np.inf)
-    time = np.column_stack([ramps(visits.years, knots_of(visits.years, 6)), 3.0 * visits.first])
+    chance = chance_of_starting(visits, seed=seed)
+    option = chance >= np.quantile(chance[visits.starts], _LEFT_OUT_SHARE)
+    kept = cumulative_sum(option.astype(float), visits.man) > 0.5
+    rows = {f.name: getattr(visits, f.name)[kept] for f in fields(visits) if f.name != "patients"}
+    return replace(visits, **rows), chance[kept]
+
+
+def since_entry(spells: Spells) -> Spells:
+    """Count each man's time from the start of his first spell."""
+    entry = spells.start[np.searchsorted(spells.man, spells.man)]
+    return replace(spells, start=spells.start - entry, stop=spells.stop - entry)
+
+
+def structural_spells(cohort: Cohort, seed: int) -> Spells:
+    """Weight the candidates towards a world in which ADT starts as often, but by time alone."""
+    visits, chance = candidate_visits(cohort, seed)
+    years = visits.years - visits.years[np.searchsorted(visits.man, visits.man)]
+    time = np.column_stack([ramps(years, knots_of(years, 5)), visits.first])
     by_time = Logistic().predict(time, visits.starts, np.ones(len(visits)), time, seed)
-    spells = weighted_spells(visits, chance_of_starting(visits, seed=seed), by_time)
+    spells = since_entry(weighted_spells(visits, chance, by_time))
     return replace(spells, weight=truncate(spells.weight, cap=HEAVIEST_WEIGHT))
 
 

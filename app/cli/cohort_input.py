@@ -1,0 +1,44 @@
+"""Reading a cohort for a command that needs every man's covariates."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli.check import say_set_aside
+from app.cli.output import say
+from models.errors import InputError
+
+if TYPE_CHECKING:
+    from app.reading.dates import DateOrder
+    from models.cohort.records import Cohort, Population
+
+DropIncomplete = Annotated[
+    bool, typer.Option("--drop-incomplete", help="Leave out men with a missing value.")
+]
+DataKind = Annotated[
+    Literal["simulated", "clinical"],
+    typer.Option(help="Say clinical only for a cohort of real patients."),
+]
+
+
+def complete_cohort(
+    path: Path,
+    population: "Population | None",
+    date_order: "DateOrder | None",
+    drop_incomplete: bool,
+) -> "Cohort":
+    """Read a cohort, report what was set aside, and refuse or drop men with a missing value."""
+    from app.reading.cohort import read_cohort
+    from app.reading.problems import BadFileError
+
+    read = read_cohort(path, population=population, date_order=date_order)
+    if read.missing and not drop_incomplete:
+        raise BadFileError(read.missing, "Fill these in, or give --drop-incomplete.")
+    say_set_aside(read)
+    cohort = read.cohort.where(read.cohort.patients.complete)
+    if not len(cohort):
+        raise InputError(f"{path}: every man has a missing value.")
+    if len(cohort) < len(read.cohort):
+        say(f"Left out {len(read.cohort) - len(cohort)} men with a missing value")
+    return cohort

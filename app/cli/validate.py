@@ -1,0 +1,178 @@
+"""`psacast validate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli.cohort_input import DataKind, DropIncomplete, complete_cohort
+from app.cli.options import (
+    AsJson,
+    CohortPath,
+    DateOrderChoice,
+    Force,
+    ModelPath,
+    PopulationChoice,
+    Seed,
+)
+from app.cli.output import check_destination, csv_bytes, print_json, print_table, say, write_whole
+from models.errors import InputError
+
+if TYPE_CHECKING:
+    from app.prediction.cohort import Scorer
+    from app.validation.run import Validation
+    from models.cohort.records import Cohort
+    from models.joint.model import JointModel
+
+_MOST_LANDMARKS = 20
+
+
+def validate(
+    cohort: CohortPath,
+    model: ModelPath = None,
+    train: Annotated[
+        Path | None, typer.Option(help="A cohort on which to fit the two Cox rivals.")
+    ] = None,
+    landmark: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Years since radiotherapy to predict from, such as 3 or 2,3,5. Default: 3."
+        ),
+    ] = None,
+    horizon: Annotated[float, typer.Option(help="Years ahead.")] = 3,
+    salvage_adt: Annotated[
+        Literal["weight", "censor", "event", "ignore"],
+        typer.Option(help="How to treat salvage ADT that starts after the landmark."),
+    ] = "weight",
+    data: DataKind = "simulated",
+    bootstrap: Annotated[
+        int, typer.Option(min=50, max=10_000, help="Samples for intervals.")
+    ] = 200,
+    report: Annotated[Path | None, typer.Option(help="An HTML report to write.")] = None,
+    endpoints: Annotated[
+        Path | None, typer.Option(help="A CSV file for when each man's risk passed --threshold.")
+    ] = None,
+    threshold: Annotated[float, typer.Option(help="The risk that --endpoints looks for.")] = 0.1,
+    attach: Annotated[
+        Path | None, typer.Option(help="Write the model here, with this validation on its card.")
+    ] = None,
+    cohort_name: Annotated[
+        str, typer.Option(help="What the card calls the cohort.")
+    ] = "Validation cohort",
+    drop_incomplete: DropIncomplete = False,
+    population: PopulationChoice = None,
+    date_order: DateOrderChoice = None,
+    seed: Seed = 0,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score a model on another cohort, using only what was known at each landmark."""
+    from app.prediction.cohort import Scorer
+    from app.prediction.served import ServedModel
+    from app.reading.model import read_model
+    from app.validation import run
+
+    plan = run.Plan(_landmarks(landmark or ["3"]), horizon, salvage_adt, data, bootstrap, seed)
+    if not (0 < horizon <= 30 and 0 < threshold < 1 and 1 <= len(cohort_name) <= 120):
+        raise InputError(
+            "--horizon must be above 0 and at most 30, --threshold between 0 and 1, and "
+            "--cohort-name 1 to 120 characters."
+        )
+    joint = read_model(model)
+    served, reading = ServedModel(joint), (population, date_order, drop_incomplete)
+    men = complete_cohort(cohort, *reading)
+    taught = complete_cohort(train, *reading) if train else None
+    for path in (report, endpoints):
+        if path:
+            check_destination(path, overwrite=True, inputs=(cohort, train, model))
+    if attach:
+        check_destination(attach, overwrite=force, inputs=(cohort, train))
+
+    validation = run.validate(served, men, taught, plan, say)
+    if report:
+        from app.reports.validation import validation_report
+
+        write_whole(report, validation_report(validation))
+    if endpoints:
+        say(f"Scoring {len(men)} men at each of their tests")
+        write_whole(endpoints, _endpoint_rows(Scorer(served, horizon, seed), men, threshold))
+    if attach:
+        write_whole(attach, _attached(joint, validation, cohort_name))
+    if as_json:
+        document = validation.model_dump(mode="json")
+        first = document["landmarks"][0]
+        print_json(
+            {key: first[key] for key in ("landmark_years", "models", "differences")} | document
+        )
+    else:
+        _print(validation)
+
+
+def _landmarks(given: list[str]) -> list[float]:
+    try:
+        years = list(dict.fromkeys(float(part) for text in given for part in text.split(",")))
+    except ValueError:
+        years = []
+    if not 0 < len(years) <= _MOST_LANDMARKS or not all(0 <= year <= 60 for year in years):
+        raise InputError(
+            f"--landmark takes up to {_MOST_LANDMARKS} years from 0 to 60, such as 2,3,5."
+        )
+    return years
+
+
+def _endpoint_rows(scorer: "Scorer", cohort: "Cohort", threshold: float) -> bytes:
+    import datetime
+
+    from app.prediction.timeline import years_after
+
+    label, starts = scorer.model.label, cohort.patients.radiotherapy_end
+    header = "patient_id passed_years passed_date probability withheld_years last_scored_years"
+    rows = []
+    for index, man in enumerate(scorer.endpoints(cohort, threshold)):
+        day = None
+        if starts is not None and man.passed_years is not None:
+            day = years_after(datetime.date.fromordinal(int(starts[index])), man.passed_years)
+        times = (man.passed_years, man.withheld_years, man.last_scored_years)
+        passed, withheld, scored = (years and round(years, 5) for years in times)
+        rows.append(
+            [
+                man.patient_id,
+                passed,
+                day,
+                man.probability,
+                withheld,
+                scored,
+                label.id,
+                label.training_data,
+            ]
+        )
+    return csv_bytes([*header.split(), "model_id", "training_data"], rows)
+
+
+def _attached(model: "JointModel", validation: "Validation", cohort_name: str) -> bytes:
+    from dataclasses import replace
+
+    from app.validation.run import summarise
+    from models.joint.file import to_bytes
+
+    others = [v for v in model.header.validations if v.cohort_name != cohort_name][-49:]
+    validations = (*others, summarise(validation, cohort_name))
+    return to_bytes(
+        replace(model, header=model.header.model_copy(update={"validations": validations}))
+    )
+
+
+def _print(validation: "Validation") -> None:
+    from app.validation import tables
+
+    for warning in validation.warnings:
+        print(f"{warning.severity.capitalize()}: {warning.message}")
+    for found in validation.landmarks:
+        print(f"\n{tables.headline(validation, found)}")
+        print_table(*tables.models(found))
+        if found.differences:
+            print_table(*tables.differences(found))
+        print_table(*tables.groups("Predicted risk", found.risk_groups))
+        if found.without_risk:
+            print_table(*tables.groups("No risk, because", found.without_risk))
+    print(f"Model: {validation.model.name} ({validation.model.id}). {tables.ASSUMES}")

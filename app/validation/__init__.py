@@ -1,0 +1,1 @@
+"""Validating a model on a cohort: predictions from the gate, measures from `models`."""

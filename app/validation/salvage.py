@@ -1,0 +1,46 @@
+"""The effect of salvage ADT in words and tables, for the terminal and the report alike."""
+
+from models.cohort.summary import Summary
+from models.salvage.effect import SalvageEffect
+
+METHODS = {
+    "naive": ("Naive", "none: it is confounded"),
+    "two_stage": ("Two-stage", "a man's own"),
+    "sequential_stratification": ("Sequential stratification", "a man's own"),
+    "marginal_structural": ("Marginal structural model", "the population's"),
+}
+_SOUND_MEAN_WEIGHT = 0.8
+
+
+def headline(summary: Summary) -> str:
+    """Say what the estimates rest on."""
+    return (
+        f"Of {summary.patients:,} {'simulated ' * summary.simulated}men, {summary.salvage_adt} had "
+        f"salvage ADT. There were {summary.recurrences} recurrences, "
+        f"{summary.recurrences_after_salvage_adt} of them after it."
+    )
+
+
+def ratios(effect: SalvageEffect) -> tuple[list[str], list[list[str]]]:
+    """List each method's hazard ratio."""
+    rows = []
+    for method, (name, estimand) in METHODS.items():
+        r = getattr(effect, method)
+        rows.append([name, f"{r.hazard_ratio:.2f}", f"{r.lower:.2f} to {r.upper:.2f}", estimand])
+    return ["Method", "Hazard ratio", "95% interval", "Effect estimated"], rows
+
+
+def notes(effect: SalvageEffect) -> list[str]:
+    """Say how to read the marginal estimate, and when not to trust it."""
+    found = [
+        "The marginal structural model estimates the effect on a population, as a trial among the "
+        "men who became candidates for ADT would. The other two methods estimate the effect on a "
+        "man's own hazard. The two kinds need not agree."
+    ]
+    if (mean := effect.weights_treated.mean) < _SOUND_MEAN_WEIGHT:
+        found.append(
+            f"Do not rely on the marginal estimate here. The treated men's weights average "
+            f"{mean:.2f} and should average about 1: some kinds of men were almost never treated, "
+            "so nobody can stand in for them."
+        )
+    return found
