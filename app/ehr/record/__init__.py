@@ -1,0 +1,1 @@
+"""Reading one man's FHIR record into a prediction request."""

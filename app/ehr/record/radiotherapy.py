@@ -1,0 +1,152 @@
+"""The course of radiotherapy: when it ended, and its dose."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+
+from app.ehr.record import terms
+from app.ehr.record.cancer import Cancers, disproved
+from app.ehr.record.chart import Chart, Item
+from app.ehr.record.elements import Meaning, meaning, start_and_end
+from app.ehr.record.findings import Claim, Findings
+from app.ehr.record.shapes import Extension, Quantity
+from app.reading import values
+
+_USUAL_COURSE = timedelta(weeks=8)
+_PER_GRAY = {"gy": 1, "cgy": 100}
+
+
+def read(chart: Chart, cancers: Cancers, found: Findings) -> date | None:
+    """Settle the end and dose, and give the day on which the course began."""
+    procedures = list(_procedures(chart, cancers, found))
+    found.irradiated = bool(procedures) or (
+        cancers.prostate
+        and any(
+            (item.said in terms.PAST_RADIOTHERAPY or item.said in terms.BRACHYTHERAPY)
+            and not disproved(item)
+            for item in chart.of("Condition")
+        )
+    )
+    beams = [item for item in procedures if described(item) not in terms.BRACHYTHERAPY]
+    known = set(beams)
+    courses = [
+        item
+        for item in beams
+        if known.isdisjoint(chart.resolve(item, whole) for whole in item.resource.get("partOf", []))
+    ]
+    claims = [_end(item, cancers) for item in courses]
+    found.settle("radiotherapy_end", "the end of prostate radiotherapy", claims, required=True)
+    end: date | None = found.values.get("radiotherapy_end")
+    for item in beams:
+        if described(item) in terms.PALLIATIVE:
+            message = f"{item.name} was palliative. This model is for treatment meant to cure."
+            found.refuse("palliative_radiotherapy", None, message)
+        elif end and len(beams) > 1 and max(t.first for t in start_and_end(item.resource)) > end:
+            message = f"{item.name} is radiotherapy after {end}. This model is for a single course."
+            found.refuse("further_radiotherapy", None, message)
+
+    doses = _doses(courses) or _doses(beams)
+    found.settle("dose_gy", "the total dose", [dose for dose, _ in doses], agree=math.isclose)
+    if "dose_gy" in found.values:
+        found.settle("fractions", "the number of fractions", [n for _, n in doses if n])
+    if end is None:
+        return None
+    if "radiotherapy_end" not in found.supplied and not any(
+        "performedPeriod" in item.resource for item in courses
+    ):
+        message = f"The radiotherapy has a single date, {end}, which was taken as its last day."
+        found.warn("radiotherapy_single_date", message)
+    starts = [start_and_end(item.resource)[0].day for item in beams]
+    return min((day for day in starts if day and day < end), default=end - _USUAL_COURSE)
+
+
+def described(item: Item) -> Meaning:
+    """Give all that a Procedure says of its kind, its modality and its intent."""
+    extensions = _flat(item.resource.get("extension", []))
+    concepts = (extension.get("valueCodeableConcept") for extension in extensions)
+    return meaning(item.resource.get("code"), *concepts)
+
+
+def _procedures(chart: Chart, cancers: Cancers, found: Findings) -> Iterator[Item]:
+    for item in chart.of("Procedure"):
+        uncoded = not item.said and meaning(item.resource.get("category")) in terms.RADIOTHERAPY
+        if not (uncoded or item.said in terms.RADIOTHERAPY or item.said in terms.BRACHYTHERAPY):
+            continue
+        his = cancers.concerns_prostate(item)
+        if disproved(item):
+            found.skip(item, f"Its status is {item.status}.")
+        elif his is False:
+            found.skip(item, "It is radiotherapy for something other than prostate cancer.")
+        elif his is None and not cancers.prostate:
+            found.skip(item, "Nothing shows that it was for prostate cancer.")
+        else:
+            yield item
+
+
+def _end(item: Item, cancers: Cancers) -> Claim:
+    if item.status != "completed":
+        return Claim(item, doubt=f"has the status {item.status}, not completed")
+    if cancers.other and not cancers.concerns_prostate(item):
+        return Claim(item, doubt="does not say which of his cancers it treated")
+    day = start_and_end(item.resource)[1].day
+    return Claim(item, day) if day else Claim(item, doubt="has no exact last day")
+
+
+def _flat(extensions: Sequence[Extension]) -> Iterator[Extension]:
+    for extension in extensions:
+        yield extension
+        yield from _flat(extension.get("extension", []))
+
+
+def _named(extensions: Sequence[Extension], ending: str) -> list[Extension]:
+    return [one for one in extensions if one.get("url", "").lower().endswith(ending)]
+
+
+def _count(extensions: Sequence[Extension], ending: str) -> int | None:
+    counts = (
+        one.get("valueUnsignedInt") or one.get("valuePositiveInt") or one.get("valueInteger")
+        for one in _named(extensions, ending)
+    )
+    return next(counts, None)
+
+
+def _gray(quantity: Quantity) -> float:
+    unit = (quantity.get("code") or quantity.get("unit", "")).lower()
+    if unit not in _PER_GRAY or "comparator" in quantity:
+        raise ValueError(unit)
+    return values.number(str(quantity.get("value"))) / _PER_GRAY[unit]
+
+
+def _doses(items: Sequence[Item]) -> list[tuple[Claim, Claim | None]]:
+    doses: list[tuple[Claim, Claim | None]] = []
+    for item in items:
+        try:
+            if delivered := _delivered(item.resource.get("extension", [])):
+                gray, fractions = delivered
+                doses.append((Claim(item, gray), Claim(item, fractions) if fractions else None))
+        except (ValueError, ArithmeticError):
+            doses.append((Claim(item, doubt="has a dose that is not a number of Gy or cGy"), None))
+    return doses
+
+
+def _delivered(extensions: Sequence[Extension]) -> tuple[float, int | None] | None:
+    """Give the dose and fractions. Of several volumes the prostate's counts, or the highest."""
+    volumes = []
+    for volume in _named(extensions, "dose-delivered-to-volume"):
+        parts = volume.get("extension", [])
+        names = " ".join(part.get("valueReference", {}).get("display", "") for part in parts)
+        count = _count(parts, "fractionsdelivered") or _count(extensions, "radiotherapy-sessions")
+        volumes += [
+            ("prostat" in names.lower(), _gray(dose.get("valueQuantity", {})), count or 0)
+            for dose in _named(parts, "totaldosedelivered")
+        ]
+    if volumes:
+        return max(volumes)[1:]
+    flat = list(_flat(extensions))
+    totals, singles = (
+        [_gray(one.get("valueQuantity", {})) for one in _named(flat, ending)]
+        for ending in ("gesamtdosis", "einzeldosis")
+    )
+    if not totals:
+        return None
+    return max(totals), round(max(totals) / max(singles)) if singles else None

@@ -1,0 +1,29 @@
+"""The prediction's notices address the patient. A chart is read by his clinician."""
+
+from app.prediction.notices import Assumption, Caution, Error
+
+RISE = "The latest PSA is at least 2 ng/mL above the nadir (Phoenix definition)."
+_FOR_CLINICIANS = {
+    "psa_rising_beyond_model": (
+        "Recent PSA is rising beyond what the model can account for, so any figure could be too "
+        "low. Repeat the test and review him soon."
+    ),
+    "phoenix_met": f"{RISE} Review him soon, whatever the risk shown.",
+    "psa_higher_than_expected": (
+        "The latest PSA is higher than expected and was largely taken for a stray reading. If a "
+        "repeat test confirms it, the risk is higher than shown."
+    ),
+    "prostatectomy": "The model is not for men who have had a prostatectomy.",
+    "brachytherapy": "The model is not for men who have had brachytherapy.",
+    "initial_adt": "The model is not for men who had hormone therapy with their radiotherapy.",
+    "salvage_adt": "The model is not for men who have had hormone therapy since radiotherapy.",
+    "spread": "The model is not for cancer that has spread to lymph nodes or beyond.",
+    "recurred": "The model is not for men who have already had a clinical recurrence.",
+}
+
+
+def worded(notice: Error | Caution | Assumption) -> str:
+    """Give a notice's message, for a clinician."""
+    if isinstance(notice, Assumption):
+        return notice.message
+    return _FOR_CLINICIANS.get(notice.code, notice.message)
