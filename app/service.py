@@ -7,6 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from app import ehr
 from app.admin import api as admin_api
 from app.admin import pages as admin_pages
 from app.api import docs, errors, models, predictions, psa_history, regimes
@@ -49,5 +50,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount(docs.ASSETS_PATH, docs.assets)
     errors.install(app)
+    ehr.install(app)
     app.add_middleware(Envelope)  # Last, so that it surrounds any other.
     return app
