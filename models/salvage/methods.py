@@ -6,6 +6,8 @@ After Taylor's talk, and Kennedy et al. (2010). All take a cohort of complete me
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from scipy.special import softmax
+from scipy.stats import qmc
 
 from models.arrays import Floats, Ints
 from models.cohort.covariates import CORE, design
@@ -24,6 +26,8 @@ from models.weights.visits import Visits, visits_of
 MATCHED_SET = 10
 HEAVIEST_WEIGHT = 20
 _STEP_YEARS = 0.25
+_POINTS = 16
+_REFITS = 3
 _LEFT_OUT_SHARE = 0.2
 
 
@@ -59,11 +63,12 @@ class Curves:
         bases = (trajectory.level(years), trajectory.slope(years))
         return np.column_stack([np.vecdot(basis, effects) for basis in bases])
 
-    def variance(self, man: Ints, years: Floats, level: float, slope: float) -> Floats:
-        """Give the variance, given his PSAs, of level Z(t) + slope Z'(t)."""
+    def errors(self, man: Ints, years: Floats, level: float, slope: float) -> Floats:
+        """Give evenly spread values, (rows, points), of the error in level Z(t) + slope Z'(t)."""
         trajectory = Specification().trajectory
         direction = level * trajectory.level(years) + slope * trajectory.slope(years)
-        return np.asarray((np.vecmat(direction, self.spread[man]) ** 2).sum(axis=1))
+        points = qmc.MultivariateNormalQMC(np.zeros(direction.shape[1]), rng=0).random(_POINTS)
+        return np.asarray(np.vecmat(direction, self.spread[man]) @ np.vstack([points, -points]).T)
 
 
 def naive(cohort: Cohort, curves: Curves) -> LogRatio:
@@ -75,16 +80,19 @@ def naive(cohort: Cohort, curves: Curves) -> LogRatio:
 def two_stage(cohort: Cohort, curves: Curves) -> LogRatio:
     """Adjust a Cox model for the current level and slope of each man's untreated curve.
 
-    A treated man's curve is extrapolated, and the mean of an uncertain hazard exceeds the hazard
-    of the mean curve. Half the variance of his log hazard is therefore added as an offset.
+    A treated man's curve is extrapolated, and the mean of an uncertain hazard is not the hazard of
+    the mean curve. An offset holds the difference, over the curves on which he would still be well.
     """
     spells = Spells.of(cohort.patients).cut(_STEP_YEARS)
     middle = (np.floor(spells.start / _STEP_YEARS) + 0.5) * _STEP_YEARS
     x = np.column_stack([spells.on_adt, curves.at(spells.man, middle), curves.x[spells.man]])
-    cox = fit_cox(spells, x)
-    for _ in range(2):
-        variance = curves.variance(spells.man, middle, *cox.coefficients[1:3])
-        cox = fit_cox(spells, x, offset=variance / 2)
+    cox, offset = fit_cox(spells, x), np.zeros(len(spells))
+    for _ in range(_REFITS):
+        factor = np.exp(curves.errors(spells.man, middle, *cox.coefficients[1:3]))
+        hazard = factor * (cox.expected / np.exp(offset))[:, None]
+        so_far = cumulative_sum(np.minimum(hazard, 50), spells.man) - np.minimum(hazard, 50) / 2
+        offset = np.log(np.vecdot(softmax(-so_far, axis=1), factor))
+        cox = fit_cox(spells, x, offset=offset)
     return _first(cox)
 
 

@@ -28,6 +28,8 @@ class Cox:
     centre: Floats
     event_times: Floats
     hazard_jumps: Floats
+    expected: Floats
+    """The events that the fit expects of each spell, times its weight."""
 
     def risk(self, x: Floats, start: float, stop: float) -> Floats:
         """Give the chance of an event in (start, stop] for men at risk at the start."""
@@ -83,4 +85,4 @@ def fit_cox(
     score[event] += weight[event, None] * (x[event] - mean[when])
     by_man = sparse.csr_array((np.ones(len(rows)), (spells.man, rows))) @ score
     influence = np.linalg.solve(information, by_man.T)
-    return Cox(beta, influence @ influence.T, centre, times, jumps)
+    return Cox(beta, influence @ influence.T, centre, times, jumps, expected)
