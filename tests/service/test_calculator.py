@@ -6,6 +6,9 @@ import re
 import pytest
 
 from app.prediction import words
+from app.templating import environment
+from models.interval import Interval
+from models.validation.summary import LandmarkSummary, ValidationSummary
 from tests.support.forms import typed
 from tests.support.requests import example, series, settled
 
@@ -156,3 +159,28 @@ def test_the_longest_history_gets_a_page_and_a_longer_one_a_message(client):
 
 def test_how_it_works_shows_the_card_of_the_active_model(client):
     assert client.get("/api/v1/models/active").json()["id"] in client.get("/how-it-works").text
+
+
+def test_the_card_keeps_a_simulated_validation_apart_from_a_real_one(served):
+    landmark = LandmarkSummary(
+        landmark_years=3,
+        patients=1200,
+        events=80,
+        withheld="fewer than 11",
+        auc=Interval(estimate=0.8, lower=0.75, upper=0.85),
+        brier=None,
+        observed_expected=None,
+        calibration_slope=None,
+    )
+    summary = ValidationSummary(
+        cohort_name="<i>Trial",
+        data="simulated",
+        horizon_years=3,
+        salvage_adt="weight",
+        recurrences_on_phoenix_dates=False,
+        landmarks=(landmark,),
+    )
+    card = served.card.model_copy(update={"validations": (summary,)})
+    text = environment.get_template("model_card.html").module.model_card(card)
+    assert "&lt;i&gt;Trial</strong>: simulated data, which is no clinical validation" in text
+    assert "AUC 0.80 (0.75 to 0.85)" in text

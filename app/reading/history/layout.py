@@ -84,7 +84,7 @@ class _Down:
                 sign += cell
             elif _is_reference(heading):
                 continue
-            elif any(part.kind == "below" or part.text in words.UNDETECTED for part in parts):
+            elif _speaks_of_a_limit(cell):
                 after.append("undetectable")
             elif words.UNIT_HEADING.search(heading):
                 after.append(cell)
@@ -202,6 +202,11 @@ def _lines_up(cells: list[str], width: int, delimiter: str) -> bool:
 def _may_be_split(cells: list[str], value: int) -> bool:
     after = "".join(cells[value + 1 : value + 2])
     return cells[value].lstrip("< ").isdecimal() and after.isdecimal()
+
+
+def _speaks_of_a_limit(cell: str) -> bool:
+    parts = tokens(re.sub(r"</?[a-z]+>", " ", cell))
+    return any(part.kind == "below" or part.text in words.UNDETECTED for part in parts)
 
 
 def _sign(cell: str) -> str:

@@ -44,7 +44,7 @@ OTHER_SUBJECT = _words("""
     testosterone testosteron hemoglobin haemoglobin hb hgb hba creatinine cholesterol glucose
     phosphatase alp calcium potassium sodium vitamin ferritin tsh crp cea egfr platelets wbc
     mri ct pet psma scan ultrasound biopsy gleason volume weight dob birth born age mrn page phone
-    printed
+    printed exported
 """)
 
 SAMPLED = re.compile(r"collected|drawn|taken", re.I)
