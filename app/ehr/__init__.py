@@ -1,5 +1,8 @@
 """FHIR and CDS Hooks: two views of the one prediction, for electronic health records."""
 
+import gc
+from functools import cache
+
 from fastapi import FastAPI
 
 from app.ehr.edge import Edge
@@ -16,3 +19,14 @@ def install(app: FastAPI) -> None:
     app.include_router(fhir.router)
     app.include_router(hooks.router)
     app.add_middleware(Edge, origins=settings.cors_origins)
+    _freeze_imports()
+
+
+@cache
+def _freeze_imports() -> None:
+    """Keep the libraries out of garbage collection, once for the process.
+
+    Parsing a large bundle sets off a full collection, which otherwise takes longer than the answer.
+    """
+    gc.collect()
+    gc.freeze()

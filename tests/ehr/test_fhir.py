@@ -2,6 +2,7 @@ import copy
 
 import pytest
 from fastapi.testclient import TestClient
+from fhir.resources.R4B.bundle import Bundle
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -125,3 +126,8 @@ def test_a_damaged_record_never_breaks_the_server(client, name, random, odd):
     response = client.post(PREDICT, json=body)
     assert response.status_code in (200, 400, 422)
     valid(response)
+
+
+@pytest.mark.parametrize("name", ["us", "german"])
+def test_the_example_bundles_are_valid_fhir(name):
+    assert Bundle.model_validate(example(name)).entry

@@ -61,6 +61,7 @@ def test_an_eligible_man_gets_one_card_and_no_call_is_made(local, name):
         (record(psa(DAY, 90), without=["gleason"]), "warning", "above nadir"),
         (record(psa(DAY, 9), drug("Lupron", "2023-01-01")), "warning", "hormone therapy"),
         (record(psa(DAY, 1.7, status="preliminary")), "warning", "in doubt"),
+        (record(psa(DAY, 9), course={"status": "stopped"}), "warning", "above nadir"),
         (record(without=["gleason"]), "info", "data are missing"),
         (record(course={"code": {"text": "Brachytherapy"}}), "info", "brachytherapy"),
     ],

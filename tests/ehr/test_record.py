@@ -150,7 +150,15 @@ def by_reference(**elements):
 
 MEDICATION = {"resourceType": "Medication", "id": "m", "code": coded("L02AE02", ATC)}
 LATER = COURSE | {"id": "again", "performedPeriod": {"start": "2023-03-01", "end": "2023-04-01"}}
+UNLINKED = {"reasonReference": [], "bodySite": []}
+OTHER_CANCER = resource("Condition", code=coded("C20", ICD))
 REFUSED = [
+    (record(OTHER_CANCER, course=UNLINKED), "unclear_data", "radiotherapy_end"),
+    (
+        record(course=UNLINKED | {"bodySite": [coded("1", SNOMED)]}),
+        "unclear_data",
+        "radiotherapy_end",
+    ),
     (record(drug("Orgovyx 120 mg", "2023-05-01")), "salvage_adt", "salvage_adt"),
     (record(by_reference(contained=[MEDICATION])), "salvage_adt", "salvage_adt"),
     (record(by_reference()), "unclear_data", "salvage_adt"),

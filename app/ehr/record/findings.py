@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from app.ehr.record.chart import Item
@@ -43,6 +44,8 @@ class Findings:
     errors: list[Error] = field(default_factory=list)
     cautions: list[Caution] = field(default_factory=list)
     irradiated: bool = False
+    treated_by: date = date.max
+    """A day by which radiotherapy was over, even if its end is not settled."""
     rising: bool = False
 
     def __post_init__(self) -> None:

@@ -32,11 +32,21 @@ class Result:
     doubt: str = ""
     unitless: bool = False
 
+    @property
+    def test(self) -> PsaTest | None:
+        """Give the day and value, if both are known, whatever other doubt there is."""
+        if self.when.day is None or self.value is None:
+            return None
+        return PsaTest(date=self.when.day, value=self.value, below_limit=self.below_limit)
+
 
 def read(chart: Chart, found: Findings, treatment_start: date | None) -> None:
     """Settle the baseline PSA and the history."""
     results = list(_results(chart, found))
     end: date | None = found.values.get("radiotherapy_end")
+    dated = (test for result in results if (test := result.test))
+    every = [*dated, *found.supplied.get("psa", [])]
+    found.rising = _meets_phoenix([t for t in every if t.date >= (end or found.treated_by)])
     if end is None or treatment_start is None:
         return
     since = [result for result in results if result.when.last >= end]
@@ -73,17 +83,11 @@ def _history(results: Sequence[Result], found: Findings) -> list[Result]:
     supplied: list[PsaTest] = found.supplied.get("psa", [])
     tests = list(supplied)
     found.used += [_use(test, None) for test in supplied]
-    unconfirmed = []
     for result in results:
-        if result.when.day and result.value is not None:
-            test = PsaTest(date=result.when.day, value=result.value, below_limit=result.below_limit)
-            if result.doubt:
-                unconfirmed.append(test)
-            else:
-                tests.append(test)
-                found.used.append(_use(test, result.item))
+        if not result.doubt and (test := result.test):
+            tests.append(test)
+            found.used.append(_use(test, result.item))
     found.values["psa"] = tests
-    found.rising = _meets_phoenix(tests + unconfirmed)
 
     highest: dict[date | None, float] = {}
     for test in tests:

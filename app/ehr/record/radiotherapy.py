@@ -27,6 +27,8 @@ def read(chart: Chart, cancers: Cancers, found: Findings) -> date | None:
             for item in chart.of("Condition")
         )
     )
+    ends = (start_and_end(item.resource)[1].last for item in procedures)
+    found.treated_by = min(ends, default=date.max)
     beams = [item for item in procedures if described(item) not in terms.BRACHYTHERAPY]
     known = set(beams)
     courses = [
@@ -86,8 +88,10 @@ def _procedures(chart: Chart, cancers: Cancers, found: Findings) -> Iterator[Ite
 def _end(item: Item, cancers: Cancers) -> Claim:
     if item.status != "completed":
         return Claim(item, doubt=f"has the status {item.status}, not completed")
-    if cancers.other and not cancers.concerns_prostate(item):
-        return Claim(item, doubt="does not say which of his cancers it treated")
+    site = meaning(item.resource.get("bodySite"))
+    unknown_site = site and site not in terms.PELVIS
+    if (cancers.other or unknown_site) and not cancers.concerns_prostate(item):
+        return Claim(item, doubt="does not show that it treated the prostate")
     day = start_and_end(item.resource)[1].day
     return Claim(item, day) if day else Claim(item, doubt="has no exact last day")
 

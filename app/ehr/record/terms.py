@@ -21,7 +21,7 @@ POSSIBLE_PSA = term(
 )
 NOT_TOTAL = term(
     words=r"\bfree\b|\bfrei|ratio\b|quotient|densit|dichte|doubling|velocity|bound|complexed",
-    unless=r"total (and|&|with|w/)|reflex",
+    unless=r"total (and|&|with|w/)|(and|&|\+) total|reflex",
 )
 
 GLEASON = term("loinc: 35266-6 sct: 372278000")
@@ -67,6 +67,7 @@ PROSTATE = term(
 CANCER = term(
     "sct: 399068003 254900004 93974005 399490008 428262008 icd-10: C* Z85*",
     words=r"cancer|[ck]ar[cz]inom|malignan|bösartig|krebs|lymphoma|melanom|sar[ck]om",
+    unless=r"family history|familienanamnese|screening",
 )
 SKIN_CANCER = term("icd-10: C44* Z85.828", words=r"basal cell|basaliom")
 PELVIS = term("sct: 12921003", words=r"pelvi|becken")
