@@ -45,7 +45,8 @@ def main() -> None:
             client.post(PREDICT, content=body).raise_for_status()
             times.append(1000 * (time.perf_counter() - start))
     print(
-        f"{RESOURCES} resources, {len(body) / 1e6:.1f} MB: first {times[0]:.0f} ms, then median "
+        f"{RESOURCES} resources, {len(body) / 1e6:.1f} MB: first {times[0]:.0f} ms, "
+        f"fastest {min(times):.0f} ms, median "
         f"{statistics.median(times[1:]):.0f} ms, "
         f"95th percentile {statistics.quantiles(times[1:], n=20)[-1]:.0f} ms"
     )
