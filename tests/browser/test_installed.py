@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
+import safetensors.numpy
 from playwright.sync_api import expect
 
 from models.joint.specification import Specification
@@ -70,11 +71,17 @@ def test_the_fit_converges_and_recovers_the_truth(fitted):
     assert (report["dropped_incomplete"], report["training"]["patients"]) == (1, 900)
 
 
+def longest_list(document):
+    parts = list(document.values()) if isinstance(document, dict) else document
+    return max([len(parts), *map(longest_list, parts)]) if isinstance(parts, list) else 0
+
+
 def test_the_model_file_holds_nothing_of_any_man(fitted):
     content = fitted[0].read_bytes()
-    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-    shapes = [entry["shape"] for name, entry in header.items() if name != "__metadata__"]
-    assert all(shape[0] == 500 and max(shape[1:], default=0) < 11 for shape in shapes)
+    arrays = safetensors.numpy.load(content)
+    regimes = json.loads(arrays.pop("regimes").tobytes())
+    assert all(len(a) == 500 and max(a.shape[1:], default=0) < 11 for a in arrays.values())
+    assert longest_list(regimes) < 100, "the regime results may have an entry for each man"
     assert b"S0000" not in content
 
 
