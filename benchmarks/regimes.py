@@ -1,6 +1,6 @@
 """Every regime estimator against counterfactual truth, in tables like the paper's Table 1.
 
-python -m benchmarks.regimes [--cohorts 200] [--forest-cohorts 30] [--cache DIR] [SETTING ...]
+python -m benchmarks.regimes [--cohorts 200] [--forest-cohorts 20] [--cache DIR] [SETTING ...]
 """
 
 import argparse
@@ -118,7 +118,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("settings", nargs="*", default=[*SCENARIOS, "reference"])
     parser.add_argument("--cohorts", type=int, default=200)
-    parser.add_argument("--forest-cohorts", type=int, default=30)
+    parser.add_argument("--forest-cohorts", type=int, default=20)
     parser.add_argument("--trees", type=int, default=1000)
     parser.add_argument("--cache", help="A folder that keeps the truth and the forests' results.")
     options = parser.parse_args()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from app.pages.chart import Axis, Chart, round_step
+from app.prediction import words
 from app.prediction.notices import RefusalError
 from app.prediction.regime_record import OwnProjection, RegimeRequest
 from app.prediction.regimes import for_man
@@ -36,16 +37,19 @@ def regime_section(model: ServedModel, request: PredictionRequest) -> Markup:
         fading=next(w for w in own.by_waning if w.adt_waning_per_year == _FADING),
         shown=shown,
         chart=_chart(own, shown),
-        months=months,
+        months=_months,
+        whole_months=_whole_months,
+        words=words,
     )
     return Markup(page)
 
 
-def months(years: float) -> str:
-    """Give years as whole months, with no false precision."""
-    return (
-        "under 1" if 0 <= years < 1 / 12 else f"{round(12 * years)}".replace("-", "\N{MINUS SIGN}")
-    )
+def _whole_months(years: float) -> str:
+    return str(round(12 * years)).replace("-", "\N{MINUS SIGN}")
+
+
+def _months(years: float) -> str:
+    return "under 1" if -1 / 24 <= years < 1 / 12 else _whole_months(years)
 
 
 def _nearest(thresholds: Sequence[float]) -> list[int]:

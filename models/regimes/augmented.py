@@ -11,6 +11,7 @@ With untruncated weights the mean is consistent if the weights or the outcome mo
 (Bang and Robins 2005). Whatever weight is truncated away passes to the outcome models.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,7 @@ from models.weights.treatment import share_begun
 
 CAP = 10.0
 """The largest adherence weight."""
+_ROWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -156,9 +158,7 @@ class Augmented:
         for current in np.unique(period[path.active])[::-1]:
             rows = np.flatnonzero(path.active & (period == current))
             model = Regression(self.columns, visits.man, rows, path.complete, value)
-            while len(rows):
-                last = np.diff(visits.man[rows], append=-1) != 0
-                now, rows = rows[last], rows[~last]
+            for now in _latest_first(rows, visits.man):
                 man, ahead = visits.man[now], times - np.maximum(visits.years[now, None], since)
                 most = np.stack([ahead > 0, ahead, ahead], axis=1).clip(0).astype(np.float32)
                 fitted = model.predict(now)
@@ -170,4 +170,13 @@ class Augmented:
                 row, regime = np.nonzero(prompts[now])
                 fitted[row, regime] = expected[self.started.position[now[row]]]
                 value[man] = fitted
-        return total + value
+        total += value
+        return total
+
+
+def _latest_first(rows: Ints, man: Ints) -> Iterator[Ints]:
+    """Yield rows in blocks that fit the processor's cache, each man's later before his earlier."""
+    while len(rows):
+        last = np.diff(man[rows], append=-1) != 0
+        yield from np.array_split(rows[last], 1 + last.sum() // _ROWS_AT_ONCE)
+        rows = rows[~last]

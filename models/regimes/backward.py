@@ -24,7 +24,9 @@ class Regression:
         pull = x @ inverse
         self.coefficients = pull.T @ y
         self.pull = np.pad(pull / (1 - np.vecdot(pull, x))[:, None], ((0, 1), (0, 0)))
-        self.residual = np.pad(y - x @ self.coefficients, ((0, 1), (0, 0)))
+        self.residual = np.zeros((len(rows) + 1, y.shape[1]), np.float32)
+        np.matmul(x, -self.coefficients, out=self.residual[:-1])
+        self.residual[:-1] += y
 
     def predict(self, rows: Ints) -> Floats:
         """Give what the fit would have said without the man himself."""

@@ -139,7 +139,7 @@ def _check(visits: Visits, plan: Plan, reach: float) -> None:
         )
     after_test = ~visits.first & (visits.wait <= plan.grace_years)
     counts = {
-        f"recurred within {horizon:g} years": (men.recurred & (men.followup <= horizon)).sum(),
+        f"recurred by year {horizon:g}": (men.recurred & (men.followup <= horizon)).sum(),
         f"started salvage ADT within {plan.grace_months:g} months of a PSA test": len(
             np.unique(visits.man[after_test])
         ),

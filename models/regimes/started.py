@@ -48,6 +48,10 @@ def if_started(study: Study, outcome: Outcome, times: Floats) -> Started:
     followup, recurred, begin = men.followup[man], men.recurred[man], tested + study.delay
     too_soon = recurred & (followup <= begin)
     seen_from = np.where(study.in_grace[rows] & ~too_soon, men.salvage_adt_start[man], np.inf)
+    # Further tests may come before ADT would begin, or be why it did: each hazard allows for them.
+    span = visits.years.max() + study.delay + 1
+    latest = np.searchsorted(visits.man * span + visits.years, man * span + begin, "right") - 1
+    last_row = np.flatnonzero(visits.last)[man]
 
     expected = recurring_at(np.where(too_soon, followup, np.inf), times)
     residual = np.zeros_like(expected)
@@ -59,17 +63,20 @@ def if_started(study: Study, outcome: Outcome, times: Floats) -> Started:
     for low, high in pairwise(edges):
         now = np.flatnonzero(begin < high)
         start = np.maximum(low, begin[now])
-        columns = outcome.course.columns(rows[now], (start + high) / 2, begin[now])
+        columns = outcome.course.columns(latest[now], (start + high) / 2, begin[now])
         hazard = outcome.hazard(columns)
         through, within = _step(hazard, high - start)
 
-        entry, end = np.maximum(start, seen_from[now]).clip(max=high), followup[now].clip(max=high)
-        known = (end > entry) & (recurred[now] | (end == high))
-        weight = known * study.censoring.weight(man[now], tested[now], end).clip(max=CENSORING_CAP)
-        own_through, own_within = _step(hazard, high - entry)
-        survived = ~recurred[now] | (followup[now] > high)
-        extra_area[now] += extra_free[now] * within + weight * (end - entry - own_within)
-        extra_free[now] = extra_free[now] * through + weight * (survived - own_through)
+        extra_area[now] += extra_free[now] * within
+        extra_free[now] *= through
+        entry, end = np.maximum(np.maximum(low, begin), seen_from), followup.clip(max=high)
+        seen = np.flatnonzero((end > entry) & (recurred | (end == high)))
+        entry, end = entry[seen], end[seen]
+        own = outcome.course.columns(last_row[seen], (entry + high) / 2, seen_from[seen])
+        own_through, own_within = _step(outcome.hazard(own), high - entry)
+        weight = study.censoring.weight(man[seen], tested[seen], end).clip(max=CENSORING_CAP)
+        extra_area[seen] += weight * (end - entry - own_within)
+        extra_free[seen] += weight * ((~recurred | (followup > high))[seen] - own_through)
 
         columns *= (hazard * (high - start))[:, None]
         lost_gradient[now] += (free[now] * within)[:, None] * (hazard_gradient[now] + columns / 2)
