@@ -1,0 +1,1 @@
+"""Death from another cause, as a risk that competes with recurrence."""
