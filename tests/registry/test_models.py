@@ -86,7 +86,9 @@ def test_the_comparison_shows_the_risks_and_what_callers_would_notice(deployment
     changes = {change["code"]: change["message"] for change in comparison["changes"]}
     assert changes.keys() == {"new_input", "missing_result"}
     assert "dose_gy" in changes["new_input"]
-    assert "regimes" in changes["missing_result"]
+    assert "lacks regimes" in changes["missing_result"]
+    assert "which the active model has" in changes["missing_result"]
+    assert deployment.get(f"/models/{reference.id}").json()["changes"] == []
 
 
 def test_a_model_file_in_the_settings_is_the_only_one_served(
