@@ -2,15 +2,20 @@
 
 import json
 import statistics
+import tempfile
 import time
 from datetime import date, timedelta
 
 import httpx2
+from fastapi.testclient import TestClient
 
+from app.service import create_app
+from app.settings import Settings
 from tests.ehr.records import AS_OF, PREDICT, drug, observation, parameters, psa, record, resource
 from tests.support.running import serving
 
 RESOURCES, RUNS = 2000, 40
+HEADERS = {"Content-Type": "application/fhir+json"}
 
 
 def filler(number: int) -> dict:
@@ -33,13 +38,23 @@ def filler(number: int) -> dict:
     return made | {"id": f"r{number}"}
 
 
+def processor_ms(body: bytes) -> float:
+    """Give the mean processor time of a request, which other work on the machine barely changes."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = Settings(database_url=f"sqlite:///{folder}/db", log_level="error")
+        with TestClient(create_app(settings), headers=HEADERS) as client:
+            start = time.process_time()
+            for _ in range(RUNS):
+                client.post(PREDICT, content=body).raise_for_status()
+            return 1000 * (time.process_time() - start) / RUNS
+
+
 def main() -> None:
-    """Print the median and the 95th percentile."""
+    """Print the elapsed and processor times."""
     bundle = record(*map(filler, range(RESOURCES - len(record()["entry"]))))
     body = json.dumps(parameters(bundle, as_of=AS_OF)).encode()
     times = []
-    headers = {"Content-Type": "application/fhir+json"}
-    with serving() as url, httpx2.Client(base_url=url, headers=headers) as client:
+    with serving() as url, httpx2.Client(base_url=url, headers=HEADERS) as client:
         for _ in range(RUNS + 1):
             start = time.perf_counter()
             client.post(PREDICT, content=body).raise_for_status()
@@ -48,7 +63,8 @@ def main() -> None:
         f"{RESOURCES} resources, {len(body) / 1e6:.1f} MB: first {times[0]:.0f} ms, "
         f"fastest {min(times):.0f} ms, median "
         f"{statistics.median(times[1:]):.0f} ms, "
-        f"95th percentile {statistics.quantiles(times[1:], n=20)[-1]:.0f} ms"
+        f"95th percentile {statistics.quantiles(times[1:], n=20)[-1]:.0f} ms; "
+        f"processor time {processor_ms(body):.0f} ms"
     )
 
 
