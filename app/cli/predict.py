@@ -12,7 +12,7 @@ from app.cli.output import check_destination, csv_bytes, print_json, print_table
 from models.errors import InputError
 
 if TYPE_CHECKING:
-    from app.prediction.record import Prediction
+    from app.prediction.record import Chance, Prediction
     from app.prediction.served import ServedModel
     from models.cohort.records import Cohort
 
@@ -78,7 +78,7 @@ def _one_man(model: "ServedModel", path: Path, given: dict[str, float], as_json:
         prediction = predict.predict(model, request)
     except RefusalError as refusal:
         if as_json:
-            print_json(Errors(errors=refusal.errors).model_dump())
+            print_json(Errors(errors=refusal.errors).model_dump(mode="json"))
         raise InputError(f"{path}: {refusal}") from None
     if as_json:
         print_json(prediction.model_dump(mode="json"))
@@ -89,10 +89,14 @@ def _one_man(model: "ServedModel", path: Path, given: dict[str, float], as_json:
 def _print_prediction(prediction: "Prediction") -> None:
     for warning in prediction.warnings:
         print(f"{warning.severity.capitalize()}: {warning.message}")
-    risks = {
+    risks: dict[str, Chance] = {
         "Without salvage ADT": prediction.recurrence,
         "With salvage ADT from then": prediction.recurrence_with_salvage_adt,
     }
+    if first := prediction.first_event:
+        risks["Recurrence first, allowing for death"] = first.recurrence
+        risks["Death from another cause first"] = first.death
+        risks["Neither"] = first.neither
     print_table(
         [
             f"Clinical recurrence in {prediction.horizon_years:g} years from {prediction.as_of}",

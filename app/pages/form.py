@@ -27,10 +27,11 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "radiotherapy_end": dates.read_date,
     "dose_gy": lambda text: values.number(text.lower().removesuffix("gy")),
     "fractions": lambda text: _whole(values.number(text)),
+    "age": values.number,
     "as_of": dates.read_date,
     "risk_level": values.number,
 }
-_OPTIONAL = {"gleason", "grade_group", "dose_gy", "fractions", "as_of", "risk_level"}
+_OPTIONAL = {"gleason", "grade_group", "dose_gy", "fractions", "age", "as_of", "risk_level"}
 
 
 class Row(NamedTuple):

@@ -26,6 +26,7 @@ LABELS = {
     "radiotherapy_end": "When did radiotherapy end?",
     "dose_gy": "Total dose in Gy",
     "fractions": "Number of sessions",
+    "age": "Your age when radiotherapy ended",
     "as_of": "Predict from this date",
     "psa": "PSA results",
     "pasted": "Paste your results",
@@ -57,6 +58,7 @@ HELP = {
         "Also called fractions, such as 37 or 20. If you give a dose and leave this empty, each "
         "session is taken to be 2 Gy."
     ),
+    "age": "Give this only if you also want to see the chance of dying of something else first.",
     "as_of": "Leave this empty for today. There must have been no recurrence up to this date.",
     "pasted": "Copy them from a patient portal, a letter or a spreadsheet, with their dates.",
     "history_file": "A CSV or Excel (.xlsx) file with dates and results, up to 1 MB.",

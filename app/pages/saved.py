@@ -20,6 +20,7 @@ _KEPT = (
     "radiotherapy_end",
     "dose_gy",
     "fractions",
+    "age",
 )
 """What cannot change. The date of the prediction and his answers on treatment are never kept."""
 

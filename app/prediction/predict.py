@@ -4,7 +4,7 @@ import datetime
 
 import numpy as np
 
-from app.prediction import clinical, eligibility, outlook
+from app.prediction import clinical, death, eligibility, outlook
 from app.prediction.assess import Assessment, assess
 from app.prediction.notices import Assumption, RefusalError
 from app.prediction.outlook import DECIMALS as DECIMALS
@@ -23,7 +23,7 @@ ALWAYS_ASSUMED = (
     ),
     Assumption(
         code="no_other_death",
-        message="The risks assume that death from another cause does not come first.",
+        message="The risk of recurrence assumes that death from another cause does not come first.",
     ),
 )
 _TWO_GY = Assumption(code="fractions", message="The dose was given in fractions of 2 Gy.")
@@ -58,6 +58,7 @@ def predict(model: ServedModel, request: PredictionRequest) -> Prediction:
     posterior, ahead = assessment.posterior, _grid(request.horizon_years)
     hazard = forecast.cumulative_hazard(posterior, ahead)
     days = [years_after(line.as_of, years) for years in ahead.tolist()]
+    dying, about_age = death.hazard_of(model, request.age, line.man.as_of)
     two_gy = [_TWO_GY] if request.dose_gy and not request.fractions else []
     return Prediction(
         id=request.id,
@@ -76,8 +77,10 @@ def predict(model: ServedModel, request: PredictionRequest) -> Prediction:
             *assessment.cautions,
             *eligibility.cautions(request),
             *line.cautions,
+            *about_age,
         ],
         model=model.label,
+        first_event=death.first_event(hazard, dying, ahead) if dying else None,
         clinical=clinical.findings(line) if "clinical" in asked else None,
         risk_history=outlook.so_far(model, request, line) if "risk_history" in asked else None,
         next_test=(

@@ -32,6 +32,14 @@ class Risk(Chance):
     curve: list[CurvePoint]
 
 
+class FirstEvent(Record):
+    """Which comes first within the horizon, without salvage ADT. The three chances sum to 1."""
+
+    recurrence: Chance
+    death: Chance = Field(description="From another cause, before any recurrence.")
+    neither: Chance
+
+
 class ForecastPoint(Record):
     """The median and 95% band, in ng/mL, of a PSA test on a day, without salvage ADT."""
 
@@ -64,6 +72,7 @@ class Prediction(Record):
     assumptions: list[Assumption]
     warnings: list[Caution]
     model: ModelLabel
+    first_event: FirstEvent | None = optional()
     clinical: Clinical | None = optional()
     risk_history: RiskHistory | None = optional()
     next_test: NextTest | None = optional()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from app.prediction import eligibility
+from app.prediction import death, eligibility
 from app.prediction.notices import Assumption, Caution
 from app.prediction.predict import admit
 from app.prediction.regime_record import (
@@ -46,6 +46,19 @@ _OWN_TESTS = Assumption(
         "picture of PSA and of hormone therapy holds in the years ahead."
     ),
 )
+_OWN_DEATH = {
+    True: Assumption(
+        code="own_projection_allows_for_death",
+        message=(
+            "The personal projection allows for death from another cause at this age: it counts "
+            "only years alive and free of recurrence."
+        ),
+    ),
+    False: Assumption(
+        code="own_projection_without_death",
+        message="The personal projection assumes that death from another cause does not come first.",
+    ),
+}
 
 
 def assumptions(result: PopulationResult) -> list[Assumption]:
@@ -56,7 +69,7 @@ def assumptions(result: PopulationResult) -> list[Assumption]:
             f"Hormone therapy starts {days} days after the first PSA test that is both rising and "
             "above the threshold, and then continues."
         ),
-        "no_other_death": "The figures assume that death from another cause does not come first.",
+        "no_other_death": "The figures for groups of men assume that death from another cause does not come first.",
         "no_unmeasured_confounding": (
             "The comparison is not from a trial. It assumes that the men's doctors chose when to "
             "treat from PSA, stage and grade, and not from other signs of the cancer."
@@ -90,6 +103,7 @@ def for_man(model: ServedModel, results: RegimeResults, request: RegimeRequest) 
 
     rows, like_him = landmark_rows(mark, thresholds, horizon), _men_like_him(mark, line.man)
     wanings = sorted({*WANINGS, request.adt_waning_per_year})
+    dying, about_age = death.hazard_of(model, request.age, line.man.as_of)
     futures = project(
         assessment.posterior,
         thresholds,
@@ -97,8 +111,9 @@ def for_man(model: ServedModel, results: RegimeResults, request: RegimeRequest) 
         delay=population.adt_delay_years,
         wanings=wanings,
         seed=request.seed,
+        death=dying,
     )
-    notes = _unsupported(rows[-1].supported)
+    notes = about_age + _unsupported(rows[-1].supported)
     if like_him.widened:
         message = (
             f"Too few men were just like this one, so the comparison uses {like_him.description}."
@@ -116,7 +131,7 @@ def for_man(model: ServedModel, results: RegimeResults, request: RegimeRequest) 
         never=rows[-1],
         men_like_him=like_him,
         own_projection=_own(futures, thresholds, wanings, request, line.as_of, horizon),
-        assumptions=[*assumptions(population), _OWN_TESTS, *eligibility.unanswered(request)],
+        assumptions=[*assumptions(population), _OWN_TESTS, _OWN_DEATH[dying is not None], *eligibility.unanswered(request)],
         warnings=[
             *model.cautions,
             *assessment.cautions,

@@ -1,16 +1,29 @@
 """Fitting the hazard of death: a Poisson likelihood, whose posterior is very nearly normal."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from models.cohort.records import Patients
 from models.death.mortality import REFERENCE_AGE, Mortality
 from models.joint.header import SMALLEST_GROUP
+from models.joint.model import JointModel
 from models.joint.quadrature import nodes
 
 _PRIOR_MEAN = np.array([-4, 0.08, 0.08])
 _PRIOR_SD = np.array([3, 0.08, 0.08])
 """Weak, around a death rate that doubles every 8 or 9 years."""
 _AGE_STEP = 5
+
+
+def with_mortality(model: JointModel, men: Patients) -> JointModel:
+    """Add the hazard of death to a model, if the men it was fitted to allow one."""
+    if (mortality := fit_mortality(men)) is None:
+        return model
+    training = model.header.training
+    unused = tuple(name for name in training.unused_columns if name not in {"age", "death"})
+    update = {"mortality": mortality, "training": training.model_copy(update={"unused_columns": unused})}
+    return replace(model, header=model.header.model_copy(update=update))
 
 
 def fit_mortality(men: Patients) -> Mortality | None:

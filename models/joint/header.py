@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from models.cohort.covariates import CODING, Covariate
 from models.cohort.records import Population
+from models.death.mortality import Mortality
 from models.interval import Interval
 from models.joint.specification import Specification
 from models.record import Record
@@ -91,6 +92,7 @@ class Header(Record):
     training: Training
     diagnostics: Diagnostics
     parameters: dict[str, Estimate]
+    mortality: Mortality | None = Field(default=None, exclude_if=lambda found: not found)
     recalibration: Recalibration | None = Field(default=None, exclude_if=lambda found: not found)
     validations: tuple[ValidationSummary, ...] = Field(
         default=(), max_length=50, exclude_if=lambda found: not found

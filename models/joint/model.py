@@ -13,7 +13,7 @@ from models.regimes.results import RegimeResults
 
 FEWEST_DRAWS = 200
 MOST_DRAWS = 4000
-_DETERMINES_ANSWERS = {"training_data", "population", "specification", "training"}
+_DETERMINES_ANSWERS = {"training_data", "population", "specification", "training", "mortality"}
 
 
 @dataclass(frozen=True, eq=False)

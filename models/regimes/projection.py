@@ -1,6 +1,6 @@
 """One man's own future under each threshold, simulated from his posterior in the joint model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,11 +43,13 @@ def project(
     delay: float,
     wanings: Sequence[float],
     seed: int,
+    death: Callable[[Floats, int], Floats] | None = None,
 ) -> Futures:
     """Test him every six months, and start ADT `delay` after the first rise above a threshold.
 
     ADT's log hazard ratio shrinks towards 0 by each of `wanings` a year (equation 7 of Shen, Wang
     and Taylor). Every regime sees the same tests, so differences between them carry little noise.
+    With `death`, his cumulative hazard of it by years ahead, only years alive count.
     """
     man, population = posterior.man, posterior.population
     # The samples are in order of risk, so every few make an even spread.
@@ -80,10 +82,12 @@ def project(
     on_adt, lengths = since > 0, np.diff(edges).astype(np.float32)
     direction = np.sign(effect) * on_adt
 
+    dying = np.diff(death(edges, len(kept)), axis=0).astype(np.float32)[:, future] if death else 0
+
     free, treated = [], []
     for waning in wanings:
         log_ratio = direction * np.maximum(np.abs(effect) - waning * since, 0)
-        share = _share_survived(steps * np.exp(log_ratio))
+        share = _share_survived(steps * np.exp(log_ratio) + dying)
         free.append((lengths @ share)[pair])
         treated.append((lengths @ (share * on_adt))[pair])
     crossing = np.append(tests, [np.inf, 0])[prompt[:-1]]
