@@ -58,6 +58,7 @@ def fit(
     from app.prediction.served import ServedModel
     from app.reading.cohort import read_cohort
     from app.reading.problems import BadFileError
+    from models.death.fitting import with_mortality
     from models.joint import file
     from models.joint.fit import fitting
     from models.joint.fit.options import FitOptions, Sampling
@@ -79,6 +80,7 @@ def fit(
     sampling = Sampling(chains, tune, draws, attempts, seed, progress_bar=sys.stderr.isatty())
     options = FitOptions(name, training_data, level_link, error_df, drop_incomplete, sampling)
     model = fitting.fit(read.cohort, options, say)
+    model = with_mortality(model, read.cohort.patients)
     no_regimes = None if regimes else "--no-regimes was given."
     if regimes:
         model, no_regimes = _with_regimes(model, read.cohort, seed)
@@ -130,6 +132,8 @@ def _print_card(card: "ModelCard") -> None:
         f"{run.divergences} divergences in {run.chains} chains of {run.draws_per_chain} draws."
     )
     print(f"Covariates: {', '.join(card.specification.covariates)}.")
+    if card.mortality:
+        print(f"Death from other causes was fitted by age, to {card.mortality.deaths} deaths.")
     if card.training.unused_columns:
         print(f"Columns that this model does not use: {', '.join(card.training.unused_columns)}.")
     if card.training.salvage_effect_from == "published":

@@ -31,8 +31,9 @@ def hazard_of(
         return hazard, []
     far = outside > _FAR_YEARS
     message = (
-        f"An age of {age:g} is outside that of the men behind this model ({mortality.youngest:g} to "
-        f"{mortality.oldest:g}), so the chance of dying first is {'not given' if far else 'less sure'}."
+        f"An age of {age:g} is outside that of the men behind this model "
+        f"({mortality.youngest:g} to {mortality.oldest:g}), so the chance of dying of something "
+        f"else first is {'not given' if far else 'less sure'}."
     )
     caution = Caution(code="age_outside_training_range", severity="warning", message=message)
     return None if far else hazard, [caution]

@@ -56,7 +56,7 @@ _OWN_DEATH = {
     ),
     False: Assumption(
         code="own_projection_without_death",
-        message="The personal projection assumes that death from another cause does not come first.",
+        message="The personal projection assumes that death from another cause is not first.",
     ),
 }
 
@@ -131,7 +131,12 @@ def for_man(model: ServedModel, results: RegimeResults, request: RegimeRequest) 
         never=rows[-1],
         men_like_him=like_him,
         own_projection=_own(futures, thresholds, wanings, request, line.as_of, horizon),
-        assumptions=[*assumptions(population), _OWN_TESTS, _OWN_DEATH[dying is not None], *eligibility.unanswered(request)],
+        assumptions=[
+            *assumptions(population),
+            _OWN_TESTS,
+            _OWN_DEATH[dying is not None],
+            *eligibility.unanswered(request),
+        ],
         warnings=[
             *model.cautions,
             *assessment.cautions,

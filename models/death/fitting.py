@@ -22,7 +22,10 @@ def with_mortality(model: JointModel, men: Patients) -> JointModel:
         return model
     training = model.header.training
     unused = tuple(name for name in training.unused_columns if name not in {"age", "death"})
-    update = {"mortality": mortality, "training": training.model_copy(update={"unused_columns": unused})}
+    update = {
+        "mortality": mortality,
+        "training": training.model_copy(update={"unused_columns": unused}),
+    }
     return replace(model, header=model.header.model_copy(update=update))
 
 

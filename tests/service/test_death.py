@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.service.test_calculator import typed
+from tests.support.forms import typed
 from tests.support.requests import example
 
 
@@ -16,7 +16,11 @@ def test_age_adds_three_chances_that_sum_to_one_and_leaves_the_risk_alone(client
     assert older["recurrence"] == plain["recurrence"]
     chances = {name: chance["probability"] for name, chance in older["first_event"].items()}
     assert sum(chances.values()) == pytest.approx(1, abs=1e-9)
-    assert chances["recurrence"] < younger["first_event"]["recurrence"]["probability"] < plain["recurrence"]["probability"]
+    assert (
+        chances["recurrence"]
+        < younger["first_event"]["recurrence"]["probability"]
+        < plain["recurrence"]["probability"]
+    )
     assert chances["death"] > 4 * younger["first_event"]["death"]["probability"]
 
 
@@ -37,5 +41,7 @@ def test_the_picture_shows_all_three(client):
     page, first = client.post("/", data=typed(age="85")).text, answer(client, age=85)["first_event"]
     picture = re.search(r'id="icon-array".*?</svg>', page, re.S)[0]
     for fate, event in (("recurs", "recurrence"), ("dies", "death"), ("well", "neither")):
-        assert picture.count(f'class="{fate}"') == pytest.approx(100 * first[event]["probability"], abs=1)
+        assert picture.count(f'class="{fate}"') == pytest.approx(
+            100 * first[event]["probability"], abs=1
+        )
     assert "Allowing for other causes of death" in page
