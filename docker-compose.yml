@@ -11,6 +11,9 @@ services:
       PSACAST_REQUIRE_CLIENT_TOKEN:
       PSACAST_SEED_REFERENCE_MODEL:
       PSACAST_LOG_LEVEL:
+      PSACAST_CORS_ORIGINS:
+      PSACAST_CDS_BASE_URL:
+      PSACAST_CDS_ISSUERS: # A path in the container: add a volume for the file.
       # The port is open only to this host, so whatever connects is taken to be its TLS proxy.
       FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-172.16.0.0/12,192.168.0.0/16}
     ports:

@@ -33,6 +33,11 @@ def serve(
         from app.reading.model import read_model
 
         read_model(settings.model)
+    if any(name.upper().startswith(("PSACAST_CDS_", "PSACAST_CORS_")) for name in os.environ):
+        from app.ehr import settings as ehr_settings
+        from app.ehr.hooks.trust import Trust
+
+        Trust.of(ehr_settings.read_settings())
     with ExitStack() as stack:
         if workers > 1:
             folder = stack.enter_context(TemporaryDirectory(prefix="psacast-metrics-"))

@@ -46,8 +46,9 @@ class Postgres:
     def stop(self):
         self.run("pg_ctl", "stop", "-D", "data", "-m", "fast")
 
-    def url(self, name):
-        return f"postgresql://psacast@127.0.0.1:{self.port}/{name}"
+    @property
+    def url(self):
+        return f"postgresql://psacast@127.0.0.1:{self.port}/postgres"
 
 
 @contextmanager
@@ -62,11 +63,13 @@ def postgres():
 
 
 class PostgresDatabase:
+    """A schema of its own, which is far quicker to make and remove than a database."""
+
     def __init__(self, server):
         self.server, name = server, f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(server.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        self.url = server.url(name)
+        with psycopg.connect(server.url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        self.url = f"{server.url}?options=-csearch_path%3D{name}"
 
     @contextmanager
     def away(self):
