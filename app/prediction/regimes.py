@@ -69,7 +69,9 @@ def assumptions(result: PopulationResult) -> list[Assumption]:
             f"Hormone therapy starts {days} days after the first PSA test that is both rising and "
             "above the threshold, and then continues."
         ),
-        "no_other_death": "The figures for groups of men assume that death from another cause does not come first.",
+        "no_other_death": (
+            "The figures for groups of men assume that death from another cause is not first."
+        ),
         "no_unmeasured_confounding": (
             "The comparison is not from a trial. It assumes that the men's doctors chose when to "
             "treat from PSA, stage and grade, and not from other signs of the cancer."
