@@ -34,6 +34,8 @@ _CAUSES = {
     "possible_salvage_adt": "PSA fell as if on hormones",
 }
 _MOST_REASONS = 6
+_SUPPLY = re.compile(r", or supply \w+(?=\.$)| Supply \w+\.$")
+"""A caller of `$predict` can supply a value. The reader of a card cannot."""
 
 
 def scored_card(scored: Scored, found: Findings) -> dict[str, Any]:
@@ -77,7 +79,7 @@ def unscored_card(errors: Sequence[Error], found: Findings, model: ModelLabel) -
     alarm = _alarm([*(error.code for error in errors), *(["phoenix_met"] * found.rising)])
     cause = _CAUSES.get(errors[0].code, "outside the model's scope")
     summary = "No recurrence risk given" + ("" if errors[0].code in _ALARMS else f": {cause}")
-    reasons = list(dict.fromkeys(map(worded, errors)))
+    reasons = list(dict.fromkeys(_SUPPLY.sub("", worded(error)) for error in errors))
     if len(reasons) > _MOST_REASONS:
         reasons[_MOST_REASONS:] = [f"And {len(reasons) - _MOST_REASONS} more."]
     detail = [

@@ -11,14 +11,14 @@ from app.reading.dates import read_date
 
 LOINC, SNOMED = "http://loinc.org", "http://snomed.info/sct"
 _SYSTEMS = {
-    LOINC: "loinc",
     "urn:oid:2.16.840.1.113883.6.1": "loinc",
-    SNOMED: "sct",
+    "urn:oid:2.16.840.1.113883.6.3": "icd-10",
+    "urn:oid:2.16.840.1.113883.6.90": "icd-10",
     "urn:oid:2.16.840.1.113883.6.96": "sct",
-    "http://www.nlm.nih.gov/research/umls/rxnorm": "rxnorm",
-    "http://www.ama-assn.org/go/cpt": "cpt",
+    "urn:oid:2.16.840.1.113883.6.88": "rxnorm",
+    "urn:oid:2.16.840.1.113883.6.12": "cpt",
 }
-_FAMILIES = re.compile(r"/(icd-10|atc|ops|mii-cs-onko-[a-z-]+)")
+_FAMILIES = re.compile(r"/(loinc|sct|rxnorm|cpt|hcpcs|icd-10|atc|ops|mii-cs-onko-[a-z-]+)")
 _PARTIAL_DATE = re.compile(r"([12][0-9]{3})(?:-(0[1-9]|1[0-2]))?")
 _LONGEST_TEXT = 500
 
@@ -50,7 +50,7 @@ def meaning(*concepts: Concept | list[Concept] | None) -> Meaning:
 def _system(url: str) -> str:
     if url in _SYSTEMS:
         return _SYSTEMS[url]
-    return family[1] if (family := _FAMILIES.search(url)) else ""
+    return family[1] if (family := _FAMILIES.search(url.lower())) else ""
 
 
 @dataclass(frozen=True)
@@ -94,18 +94,22 @@ def term(codes: str = "", words: str = "", unless: str = "") -> Term:
 
 
 def value_texts(valued: Valued, known: dict[str, str]) -> Iterable[str]:
-    """Yield each way in which a value is written, beginning with the `known` SNOMED codes."""
+    """Yield each way in which a value is written, beginning with the `known` SNOMED codes.
+
+    A code of digits beside words is only a key: a local code 1 may stand for cT3a.
+    """
     concept = valued.get("valueCodeableConcept", {})
     codings = concept.get("coding", [])
     quantity = valued.get("valueQuantity", {})
+    labels = [concept.get("text"), *(coding.get("display") for coding in codings)]
+    codes = [coding.get("code", "") for coding in codings]
     texts = [
-        *(known.get(coding.get("code", "")) for coding in codings),
+        *(known.get(code) for code in codes),
         None if "comparator" in quantity else quantity.get("value"),
         valued.get("valueInteger"),
         valued.get("valueString"),
-        concept.get("text"),
-        *(coding.get("display") for coding in codings),
-        *(coding.get("code") for coding in codings),
+        *labels,
+        *(code for code in codes if code and not (code.isdigit() and any(labels))),
     ]
     return (str(text)[:_LONGEST_TEXT] for text in texts if text is not None)
 

@@ -7,9 +7,9 @@ from app.ehr.record.cancer import Cancers, disproved, verification
 from app.ehr.record.chart import MEDICATIONS, Chart, Item
 from app.ehr.record.elements import Meaning, Term, meaning, start_and_end
 from app.ehr.record.findings import Claim, Findings, Use
-from app.ehr.record.radiotherapy import described
+from app.ehr.record.radiotherapy import described, irradiates, target
 from app.ehr.record.shapes import Concept
-from app.ehr.record.tumour import Signs
+from app.ehr.record.tumour import Signs, stage_summaries
 from app.prediction.eligibility import INHIBITOR
 
 _LONGEST_INITIAL_ADT = timedelta(days=3 * 366)
@@ -67,13 +67,23 @@ def _history(
         )
         if later and said in terms.ABLATION and cancers.concerns_prostate(item):
             given.append(("recurred", Claim(item, doubt="may be salvage treatment")))
+        if irradiates(item):
+            site, his = target(item), cancers.concerns_prostate(item)
+            if site in terms.PROSTATE_BED and his is not False:
+                given.append(("prostatectomy", Claim(item, doubt="is radiotherapy after surgery")))
+            if later and his is False and (site in terms.BONE or said in terms.PALLIATIVE):
+                given.append(("spread", Claim(item, doubt="may have treated a metastasis")))
         return given
+    staged = meaning(item.resource.get("code"), stage_summaries(item))
+    if staged in terms.ADVANCED_STAGE and cancers.concerns_prostate(item):
+        given.append(("spread", Claim(item, doubt="gives N1, M1 or stage IV")))
     if said in terms.METASTASIS:
         whose = Claim(item, doubt="is a metastasis of one of his cancers")
         given.append(("spread", whose if cancers.other and said not in terms.PROSTATE else yes))
     status = meaning(item.resource.get("clinicalStatus"))
     returned = said in terms.RECURRENCE or {"|recurrence", "|relapse"} & set(status.codes)
-    if returned and said in terms.CANCER and cancers.concerns_prostate(item):
+    tumour = said in terms.CANCER or said in terms.LOCAL_RECURRENCE
+    if returned and tumour and cancers.concerns_prostate(item):
         given.append(("recurred", Claim(item, doubt="calls the cancer recurrent")))
     return given
 
@@ -87,6 +97,8 @@ def _medications(chart: Chart, found: Findings, signs: Signs) -> list[Item]:
                 found.skip(item, "It is marked as not given.")
         elif drug in terms.ADT:
             hormones.append(item)
+        elif drug in terms.FOR_ADVANCED_CANCER:
+            signs["spread"].append(Claim(item, doubt="is a drug for cancer that has spread"))
         elif drug in terms.INHIBITOR:
             if found.supplied.get(INHIBITOR.field) is False and item.status != "active":
                 found.skip(item, f"The supplied {INHIBITOR.field} was used.")

@@ -45,7 +45,7 @@ class Findings:
     cautions: list[Caution] = field(default_factory=list)
     irradiated: bool = False
     treated_by: date = date.max
-    """A day by which radiotherapy was over, even if its end is not settled."""
+    """A day by which radiotherapy was over. If it is over but undated, every PSA counts."""
     rising: bool = False
 
     def __post_init__(self) -> None:

@@ -9,10 +9,11 @@ from app.ehr.record.cancer import Cancers, disproved
 from app.ehr.record.chart import Chart, Item
 from app.ehr.record.elements import Meaning, meaning, start_and_end
 from app.ehr.record.findings import Claim, Findings
-from app.ehr.record.shapes import Extension, Quantity
+from app.ehr.record.shapes import Concept, Extension, Quantity
 from app.reading import values
 
 _USUAL_COURSE = timedelta(weeks=8)
+_LONGEST_COURSE = timedelta(weeks=16)
 _PER_GRAY = {"gy": 1, "cgy": 100}
 
 
@@ -27,8 +28,12 @@ def read(chart: Chart, cancers: Cancers, found: Findings) -> date | None:
             for item in chart.of("Condition")
         )
     )
-    ends = (start_and_end(item.resource)[1].last for item in procedures)
-    found.treated_by = min(ends, default=date.max)
+    found.treated_by = min(
+        (start_and_end(item.resource)[1].last for item in procedures), default=date.max
+    )
+    over = found.irradiated and all(item.status == "completed" for item in procedures)
+    if over and found.treated_by == date.max:
+        found.treated_by = date.min
     beams = [item for item in procedures if described(item) not in terms.BRACHYTHERAPY]
     known = set(beams)
     courses = [
@@ -36,6 +41,7 @@ def read(chart: Chart, cancers: Cancers, found: Findings) -> date | None:
         for item in beams
         if known.isdisjoint(chart.resolve(item, whole) for whole in item.resource.get("partOf", []))
     ]
+    courses = _outermost(courses, found)
     claims = [_end(item, cancers) for item in courses]
     found.settle("radiotherapy_end", "the end of prostate radiotherapy", claims, required=True)
     end: date | None = found.values.get("radiotherapy_end")
@@ -47,7 +53,7 @@ def read(chart: Chart, cancers: Cancers, found: Findings) -> date | None:
             message = f"{item.name} is radiotherapy after {end}. This model is for a single course."
             found.refuse("further_radiotherapy", None, message)
 
-    doses = _doses(courses) or _doses(beams)
+    doses = _doses(courses) or _doses([item for item in beams if "partOf" in item.resource])
     found.settle("dose_gy", "the total dose", [dose for dose, _ in doses], agree=math.isclose)
     if "dose_gy" in found.values:
         found.settle("fractions", "the number of fractions", [n for _, n in doses if n])
@@ -69,11 +75,38 @@ def described(item: Item) -> Meaning:
     return meaning(item.resource.get("code"), *concepts)
 
 
+def target(item: Item) -> Meaning:
+    """Give all that a Procedure says of what was irradiated."""
+    volumes = (one.get("valueReference", {}) for one in _flat(item.resource.get("extension", [])))
+    names: list[Concept] = [{"text": volume.get("display", "")} for volume in volumes]
+    return meaning(item.resource.get("code"), item.resource.get("bodySite"), names)
+
+
+def _outermost(items: list[Item], found: Findings) -> list[Item]:
+    """Leave out the sessions and phases that lie within the longest course, if it was completed."""
+    days = {item: [when.day for when in start_and_end(item.resource)] for item in items}
+    dated = {item: (a, b) for item, (a, b) in days.items() if a and b and b - a <= _LONGEST_COURSE}
+    whole = max(dated, key=lambda item: dated[item][1] - dated[item][0], default=None)
+    if whole is None or whole.status != "completed":
+        return items
+    start, end = dated[whole]
+    parts = [
+        item for item, (a, b) in dated.items() if start <= a <= b <= end and b - a < end - start
+    ]
+    for item in parts:
+        found.skip(item, f"It lies within the course {whole.name}.")
+    inside = set(parts)
+    return [item for item in items if item not in inside]
+
+
+def irradiates(item: Item) -> bool:
+    """Tell whether a Procedure is radiotherapy of any kind."""
+    said = item.said or meaning(item.resource.get("category"))
+    return said in terms.RADIOTHERAPY or item.said in terms.BRACHYTHERAPY
+
+
 def _procedures(chart: Chart, cancers: Cancers, found: Findings) -> Iterator[Item]:
-    for item in chart.of("Procedure"):
-        uncoded = not item.said and meaning(item.resource.get("category")) in terms.RADIOTHERAPY
-        if not (uncoded or item.said in terms.RADIOTHERAPY or item.said in terms.BRACHYTHERAPY):
-            continue
+    for item in filter(irradiates, chart.of("Procedure")):
         his = cancers.concerns_prostate(item)
         if disproved(item):
             found.skip(item, f"Its status is {item.status}.")

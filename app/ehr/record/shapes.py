@@ -87,6 +87,12 @@ class Ingredient(TypedDict, total=False):
     itemCodeableConcept: Concept
 
 
+class Stage(TypedDict, total=False):
+    """A stage written on a Condition."""
+
+    summary: Concept
+
+
 class Resource(Valued, total=False):
     """The elements of every clinical resource type that is read, in one shape."""
 
@@ -111,6 +117,8 @@ class Resource(Valued, total=False):
     bodySite: list[Concept] | Concept
     reasonCode: list[Concept]
     reasonReference: list[Reference]
+    specimen: Reference | list[Reference]
+    stage: list[Stage]
     clinicalStatus: Concept
     verificationStatus: Concept
     medicationCodeableConcept: Concept

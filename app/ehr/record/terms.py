@@ -16,9 +16,10 @@ OTHER_PSA = term(
 )
 """Free or bound PSA, a ratio, a density, or PSA in tissue or urine."""
 POSSIBLE_PSA = term(
-    "loinc: 19195-7 19197-3 100716-0 sct: 63476009 cpt: 84153",
-    words=r"\b[tu]?psa\b|prostat[ae][ -]?spe[cz]ifi",
+    "2857-1 35741-8 83112-3 loinc: 19195-7 19197-3 100716-0 sct: 63476009 cpt: 84153",
+    words=r"\b[tu]?psa\b|prostat(a|e|ic)[ -]?spe[cz]ifi",
 )
+"""The first three are total PSA's codes under an unknown system, or none."""
 NOT_TOTAL = term(
     words=r"\bfree\b|\bfrei|ratio\b|quotient|densit|dichte|doubling|velocity|bound|complexed",
     unless=r"total (and|&|with|w/)|(and|&|\+) total|reflex",
@@ -69,32 +70,48 @@ CANCER = term(
     words=r"cancer|[ck]ar[cz]inom|malignan|bösartig|krebs|lymphoma|melanom|sar[ck]om",
     unless=r"family history|familienanamnese|screening",
 )
-SKIN_CANCER = term("icd-10: C44* Z85.828", words=r"basal cell|basaliom")
-PELVIS = term("sct: 12921003", words=r"pelvi|becken")
+SKIN_CANCER = term("icd-10: C44* Z85.828", words=r"basal cell|basaliom|squamous.*\bskin")
+PELVIS = term("sct: 12921003", words=r"pelvi|becken|seminal ves|samenblase")
+BONE = term(words=r"\bbone|spine|vertebr|\bribs?\b|femur|sacrum|knochen|wirbel")
+_DENIED = (
+    r"\b(no|non|not|without|keine?|ohne|nicht)[ -]"
+    r"((evidence|signs?|of|any|known|distant|bone|nodal|hinweis|nachweis|auf|von) ){0,4}"
+)
 METASTASIS = term(
     "sct: 94222008 128462008 314994000 icd-10: C77* C78* C79*",
-    words=r"metasta|secondary malignant|sekundäre bösartige",
-    unless=r"\b(no|non|not|without|keine?|ohne|nicht)[ -](\w+ ){0,2}(fern)?metasta|nonmetasta",
+    words=r"metasta|secondary malignant|sekundäre bösartige|\bm(hs|cs|cr)pc\b",
+    unless=_DENIED + r"(fern)?metasta|nonmetasta|family history|familienanamnese",
 )
-RECURRENCE = term(words=r"recurren|relapse|rezidiv", unless=r"biochemi|psa")
-CASTRATION_RESISTANCE = term("icd-10: Z19.2", words=r"[ck]astrat\w+[ -]?resist|hormone[ -]refr")
+ADVANCED_STAGE = term(words=r"(\b|(?<=[0-4a-dx]))[cp]?[nm]1[a-c]?(\b|(?=[cp]?m))|stage (iv|4)")
+RECURRENCE = term(
+    words=r"recurren|relapse|rezidiv", unless=_DENIED + r"(recurren|relapse|rezidiv)|biochemi|psa"
+)
+LOCAL_RECURRENCE = term(words=r"local(ly)? (recurren|relapse)|lokalrezidiv")
+CASTRATION_RESISTANCE = term(
+    "icd-10: Z19.2", words=r"[ck]astrat\w+[ -]?resist|hormone[ -]refr|crpc"
+)
 PAST_RADIOTHERAPY = term("icd-10: Z92.3", words=r"(history of|status post).*(radiation|radiother)")
 
 BRACHYTHERAPY = term(
     "sct: 169359004 394902000 1156708005 1156384006 438629002 384692006 cpt: 55875 77778 "
     "ops: 8-524* 8-525* mii-cs-onko-strahlentherapie-applikationsart: K* I*",
-    words=r"brachyt|seed[ -]?implant|radioactive seed",
+    words=r"brachyt|(?<!gold )seed[ -]?implant|radioactive seed",
 )
 RADIOTHERAPY = term(
     "sct: 1217123003 1222565005 33195004 1156506007 10611004 441799006 1156530009 108290001 "
-    "1287742003 ops: 8-52 8-522* 8-523* 8-52a*",
-    words=r"radiotherap|radiation therap|strahlentherap|\b(ebrt|imrt|vmat|sbrt)\b",
-    unless=r"planning|planung|consult|simulation|education",
+    "1287742003 ops: 8-52 8-522* 8-523* 8-52a* "
+    "cpt: 77373 77385 77386 77402 77407 77412 77520 77522 77523 77525",
+    words=r"radiotherap|(radiation|proton|beam) (therap|treatment)|external[ -]beam|\birradiation"
+    r"|strahlentherap|protonentherap|bestrahlung|\b(ebrt|imrt|vmat|sbrt|sabr|xrt)\b",
+    unless=r"planning|planung|consult|simulation|education|placement|follow[ -]?up|nachsorge",
+)
+PROSTATE_BED = term(
+    words=r"prostat\w* (bed|fossa)|prostataloge|(salvage|post-?operative)[ -](radi|strahlen)"
 )
 PALLIATIVE = term("sct: 363676003 mii-cs-onko-intention: P", words=r"palliativ")
 PROSTATECTOMY = term(
     "sct: 90470006 26294005 cpt: 55810 55812 55815 55840 55842 55845 55866 ops: 5-604*",
-    words=r"prostat(ovesi[ck]ul)?e[ck]tom",
+    words=r"prostat(ovesi[ck]ul)?e[ck]tom|\b(ralp|rarp)\b",
     unless=r"transurethral",
 )
 ABSENT_ORGAN = term("icd-10: Z90.7*")
@@ -105,13 +122,17 @@ ADT = term(
     "sct: 707266006 icd-10: Z79.818 atc: L02AE* L02BB* L02BX* G03HA* "
     "rxnorm: 42375 50610 38782 475230 83008 1115257 1115447 1115454 1115457 1115462 1115467 "
     "1115472 1946519 1946521 310592 314008 545835 752884 752889 752894 752899 828749 828751 "
-    "905053 905062",
+    "905053 905062 hcpcs: J1950 J1952 J3315 J9155 J9202 J9217 J9218",
     words=r"leupro|goserelin|triptorelin|histrelin|buserelin|degarelix|abarelix|relugolix"
     r"|lutamid|flutamid|abirateron|cyproteron|stilb[eo]+strol|lupron|eligard|camcevi|prostap\b"
     r"|trenantone|enantone|lucrin|zoladex|trelstar|decapeptyl|pamorelin|vantas|profact|firmagon"
     r"|orgovyx|casodex|nilandron|xtandi|erleada|nubeqa|zytiga|yonsa|akeega|androcur|\badt\b"
     r"|androgen[ -]?(depriv|entzug|block|suppress)|anti-?androgen|hormon(e |al )?therap"
     r"|hormonentzug|\b(lhrh|gnrh)\b",
+    unless=r"(thyroid|growth) hormone therap",
+)
+FOR_ADVANCED_CANCER = term(
+    words=r"docetaxel|cabazitaxel|taxotere|jevtana|vipivotide|pluvicto|radium|xofigo|sipuleucel"
 )
 INHIBITOR = term(
     "atc: G04CB* G04CA51 G04CA52 D11AX10 rxnorm: 25025 228790",

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from app.ehr.record import terms
-from app.ehr.record.cancer import Cancers
+from app.ehr.record.cancer import Cancers, disproved
 from app.ehr.record.chart import Chart, Item
 from app.ehr.record.elements import Span, Term, meaning, observed, value_texts
 from app.ehr.record.findings import Claim, Findings
-from app.ehr.record.shapes import Valued
+from app.ehr.record.shapes import Concept, Valued
 from app.reading import values
 
 Signs = dict[str, list[Claim]]
@@ -62,8 +62,45 @@ def read(chart: Chart, cancers: Cancers, found: Findings, signs: Signs) -> None:
             stages.append(Claim(item, doubt="does not say which of his cancers it stages"))
         else:
             stages.append(finding.claim(terms.T_VALUES, _t_stage))
+    stages = stages or list(_staged_conditions(chart, cancers))
     found.settle("t_stage", "the clinical T stage", stages, required=True)
-    found.settle("gleason", "the biopsy Gleason score", _scores(grades), required=True, agree=_same)
+    scores = _worst_cores(_scores(grades), found)
+    found.settle("gleason", "the biopsy Gleason score", scores, required=True, agree=_same)
+
+
+def stage_summaries(condition: Item) -> list[Concept]:
+    """Give the stages written on a Condition."""
+    return [stage.get("summary", {}) for stage in condition.resource.get("stage", [])]
+
+
+def _staged_conditions(chart: Chart, cancers: Cancers) -> Iterator[Claim]:
+    """Yield each stage on his diagnosis that is written as clinical."""
+    for item in chart.of("Condition"):
+        if "stage" in item.resource and cancers.concerns_prostate(item) and not disproved(item):
+            for summary in stage_summaries(item):
+                texts = value_texts({"valueCodeableConcept": summary}, {})
+                for stage in sorted(set(re.findall(r"\bcT([1-4])", " ".join(texts)))):
+                    yield Claim(item, int(stage))
+
+
+def _worst_cores(claims: list[Claim], found: Findings) -> list[Claim]:
+    """A biopsy's score is that of its worst core. Scores of one specimen still have to agree."""
+
+    def core(claim: Claim) -> str:
+        return str([claim.item.resource.get(key) for key in ("specimen", "bodySite")])
+
+    days = {observed(claim.item.resource).day for claim in claims}
+    if len(days) != 1 or None in days or any(claim.doubt for claim in claims):
+        return claims
+    highest = max(claim.value for claim in claims)
+    worst = {core(claim) for claim in claims if claim.value == highest}
+    kept = []
+    for claim in claims:
+        if core(claim) in worst or claim.item.resource.keys().isdisjoint({"specimen", "bodySite"}):
+            kept.append(claim)
+        else:
+            found.skip(claim.item, "Another core of the same biopsy has a higher score.")
+    return kept
 
 
 def _findings(chart: Chart) -> Iterator[_Finding]:
@@ -107,7 +144,9 @@ def _same(one: int, other: int) -> bool:
 
 def _gleason(text: str) -> int:
     patterns = re.search(r"[1-5] ?\+ ?[1-5]( ?= ?\d+)?", text)
-    stated = re.match(r"gleason (?:score |grade |sum )?(\d+)\b(?! ?[-/])", text.lower())
+    stated = re.match(
+        r"(?:gleason[ -](?:score|grade|sum)?:? ?|(?=7[ab]\b))(\d+)[ab]?\b(?! ?[-/])", text.lower()
+    )
     return values.gleason(patterns[0] if patterns else stated[1] if stated else text)
 
 
@@ -125,7 +164,9 @@ def _pattern(text: str) -> int:
 
 
 def _t_stage(text: str) -> int:
-    named = re.search(r"\bc?T[1-4][a-c]?(?= \((?:qualifier|AJCC|UICC|finding))", text)
+    named = re.search(
+        r"\bc?T[1-4][a-c]?(?= \((?:qualifier|AJCC|UICC|finding))|\bcT[1-4][a-c]?$", text
+    )
     return values.t_stage(named[0] if named else text)
 
 
