@@ -15,6 +15,7 @@ TRUTH_THRESHOLDS = (3, 5, 10, 20, 30)
 def patients(cohort: Cohort) -> bytes:
     """Write `patients.csv`. The mark of simulation is a column, so it survives any copying."""
     men = cohort.patients
+    with_adt = cohort.population == "radiotherapy_with_adt"
     optional = {"dose_gy": men.eqd2_gy, "age": men.age, "death": men.died}
     return _csv(
         {
@@ -26,6 +27,7 @@ def patients(cohort: Cohort) -> bytes:
             "recurrence": men.recurred.astype(int).tolist(),
             "salvage_adt_years": _numbers(men.salvage_adt_start),
             **{name: _numbers(column) for name, column in optional.items() if column is not None},
+            **({"initial_adt": [1] * len(men)} if with_adt else {}),
             "simulated": [int(cohort.simulated)] * len(men),
         }
     )
@@ -47,7 +49,7 @@ def psa(cohort: Cohort) -> bytes:
 def truth(men: Men) -> bytes:
     """Write `truth.csv`: each man's effects, and his fate under each rule for salvage ADT."""
     effects = zip(men.truth.specification.trajectory.effects, men.effects.T, strict=True)
-    columns = dict(effects) | {
+    columns = {name: effect for name, effect in effects if not np.isnan(effect).all()} | {
         "death_years": men.death_years,
         "recurrence_years_untreated": men.recurrence_years(np.full(len(men.patients), np.inf)),
     }

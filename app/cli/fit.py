@@ -28,7 +28,8 @@ def fit(
         typer.Option(help="Say clinical only for a cohort of real patients."),
     ] = "simulated",
     trajectory: Annotated[
-        Literal["parametric"], typer.Option(help="The shape of log PSA over time.")
+        Literal["parametric", "spline", "takeoff"],
+        typer.Option(help="The shape of log PSA over time."),
     ] = "parametric",
     level_link: Annotated[
         Literal["identity", "logistic"], typer.Option(help="How the PSA level enters the hazard.")
@@ -78,7 +79,9 @@ def fit(
     # ArviZ 0.x announces its successor on import, which is nothing that our users can act on.
     warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
     sampling = Sampling(chains, tune, draws, attempts, seed, progress_bar=sys.stderr.isatty())
-    options = FitOptions(name, training_data, level_link, error_df, drop_incomplete, sampling)
+    options = FitOptions(
+        name, training_data, level_link, error_df, drop_incomplete, sampling, trajectory
+    )
     model = fitting.fit(read.cohort, options, say)
     model = with_mortality(model, read.cohort.patients)
     no_regimes = None if regimes else "--no-regimes was given."

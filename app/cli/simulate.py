@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -15,6 +15,13 @@ from models.errors import InputError
 def simulate(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the cohort.")],
     patients: Annotated[int, typer.Option(min=1, max=500_000)] = 2400,
+    scenario: Annotated[
+        Literal["reference", "takeoff", "bounce", "initial-adt"],
+        typer.Option(
+            help="All but the reference are invented: late take-offs in 10% of men, harmless "
+            "bounces in 25%, or hormones with radiotherapy in all."
+        ),
+    ] = "reference",
     dose_effect: Annotated[
         float | None,
         typer.Option(help="Give the men doses, with this log hazard ratio for each 10 Gy."),
@@ -26,17 +33,17 @@ def simulate(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a simulated cohort, drawn from published estimates."""
+    """Write a simulated cohort, drawn from published estimates or an invented scenario."""
     from app.cli import cohort_files
     from models.cohort.summary import summarise
-    from models.simulation import observe
+    from models.simulation.departures import simulate_scenario
     from models.simulation.reference import reference_truth
 
     if dose_effect is not None and not abs(dose_effect) <= 5:
         raise InputError("--dose-effect is a log hazard ratio between -5 and 5.")
     for name in ("patients.csv", "psa.csv", "truth.csv"):
         check_destination(folder / name, overwrite=force)
-    cohort, men = observe.simulate(patients, seed, reference_truth(dose_effect))
+    cohort, men = simulate_scenario(scenario, patients, seed, reference_truth(dose_effect))
     files = {"psa.csv": cohort_files.psa(cohort), "patients.csv": cohort_files.patients(cohort)}
     if truth:
         files["truth.csv"] = cohort_files.truth(men)
@@ -47,8 +54,13 @@ def simulate(
         write_whole(folder / name, content)
 
     summary = asdict(summarise(cohort))
+    invented = scenario != "reference"
     if as_json:
-        print_json({"folder": str(folder), "summary": summary})
+        print_json(
+            {"folder": str(folder), "scenario": scenario, "invented": invented, "summary": summary}
+        )
     else:
         print(f"Wrote a simulated cohort to {folder}")
+        if invented:
+            print(f"The {scenario} scenario is invented: no published estimates stand behind it.")
         print_figures(summary)

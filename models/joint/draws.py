@@ -64,9 +64,15 @@ def scalars(specification: Specification, draws: Draws) -> Iterator[tuple[str, F
         yield f"hazard.{covariate}", draws.hazard_covariates[:, c]
     for s, start in enumerate((0, *specification.hazard_steps)):
         yield f"log_baseline_hazard.from_year_{start:g}", draws.log_baseline_hazard[:, s]
+    trajectory = specification.trajectory
+    linear, free = len(trajectory.linear.effects), trajectory.correlated
     for e, effect in enumerate(effects):
-        for c, term in enumerate(("intercept", *covariates)):
+        for c, term in enumerate(("intercept", *covariates) if e < linear else ("intercept",)):
             yield f"{effect}.{term}", draws.effects_mean[:, e, c]
-    for a, b in zip(*np.triu_indices(len(effects)), strict=True):
+    for a, b in zip(*np.triu_indices(free), strict=True):
         yield f"covariance.{effects[a]}.{effects[b]}", draws.effects_covariance[:, a, b]
+    if linear > free:
+        yield "variance.bends", draws.effects_covariance[:, free, free]
+    for e in range(linear, len(effects)):
+        yield f"variance.{effects[e]}", draws.effects_covariance[:, e, e]
     yield "error_scale", draws.error_scale

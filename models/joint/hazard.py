@@ -46,7 +46,8 @@ class Hazard:
     def cumulative(self, effects: Floats, edges: Floats) -> Floats:
         """Integrate from `edges[0]` to each later edge.
 
-        `effects` is (effects, ..., columns) and the result (edges - 1, ..., columns).
+        `effects` holds the trajectory's coefficients, (coefficients, ..., columns), and the result
+        is (edges - 1, ..., columns).
         """
         return Integral(self, edges)(effects)
 
@@ -60,7 +61,7 @@ class Integral:
             hazard.baseline.dtype,
             len(hazard.baseline),
         )
-        rule = nodes(edges[:-1], edges[1:], specification.hazard_steps)
+        rule = nodes(edges[:-1], edges[1:], specification.cuts)
         self._hazard = hazard
         bases = [
             specification.trajectory.level(rule.years),
@@ -86,12 +87,14 @@ class Integral:
     def _relative(self, effects: Floats) -> Floats:
         """Give exp(level g(Z) + slope Z') at each node, with the other axes flattened."""
         hazard, size = self._hazard, len(effects)
-        if hazard.specification.level_link == "identity":
+        steepest = hazard.specification.trajectory.steepest
+        if hazard.specification.level_link == "identity" and steepest == np.inf:
             scaled = np.concatenate([effects * hazard.psa_level, effects * hazard.psa_slope])
             log_hazard = self._bases @ scaled.reshape(2 * size, -1)
         else:
             linked = hazard.specification.link(np.tensordot(self._bases[:, :size], effects, 1))
-            log_hazard = self._bases[:, size:] @ (effects * hazard.psa_slope).reshape(size, -1)
-            log_hazard += (linked * hazard.psa_level).reshape(len(linked), -1)
+            slope = np.minimum(np.tensordot(self._bases[:, size:], effects, 1), steepest)
+            slope *= hazard.psa_slope
+            log_hazard = (slope + linked * hazard.psa_level).reshape(len(linked), -1)
         log_hazard.clip(-MAX_LOG_HAZARD, MAX_LOG_HAZARD, out=log_hazard)
         return np.asarray(np.exp(log_hazard, out=log_hazard))

@@ -21,7 +21,8 @@ class Specification(Record):
 
     log(PSA + 0.1) = Z(t) + Student-t error, and
     hazard(t) = baseline(t) exp(level g(Z(t)) + slope Z'(t) + gamma . x + salvage [on ADT]),
-    where g is `level_link` and the baseline changes at `hazard_steps` (years).
+    where g is `level_link` and the baseline changes at `hazard_steps` (years). Z' counts only
+    up to the trajectory's `steepest`.
     """
 
     trajectory: Trajectory = Parametric()
@@ -37,6 +38,11 @@ class Specification(Record):
         if len(set(self.covariates)) < len(self.covariates):
             raise ValueError("a covariate is listed twice")
         return self
+
+    @property
+    def cuts(self) -> tuple[float, ...]:
+        """List the years at which an integral of the hazard must be cut."""
+        return (*self.hazard_steps, *self.trajectory.cuts)
 
     def link(self, level: Floats) -> Floats:
         """Apply g."""

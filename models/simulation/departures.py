@@ -1,6 +1,7 @@
 """Men whose PSA departs from the parametric model. The sizes and timings here are invented."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from scipy.optimize import brentq
@@ -9,13 +10,32 @@ from scipy.special import expit
 from models.arrays import Floats
 from models.cohort.clinical import log_psa, psa_from_log
 from models.cohort.covariates import design
+from models.cohort.records import Cohort
 from models.joint.hazard import MAX_LOG_HAZARD
-from models.simulation.men import DETECTION_LIMIT, LAST_YEAR, Men
+from models.simulation.men import DETECTION_LIMIT, LAST_YEAR, Men, draw_men
+from models.simulation.observe import observe, usual_care
+from models.simulation.reference import Truth, reference_truth
 
+Scenario = Literal["reference", "takeoff", "bounce", "initial-adt"]
 EARLIEST_TAKEOFF_YEARS = 2.0
 TAKEOFF_SLOPE = (np.log(0.9), 0.3)
 """Mean and SD of the log of the added slope: at the median, PSA doubles in 9 months."""
 _HIGHEST_PSA = 50_000.0
+
+
+def simulate_scenario(
+    scenario: Scenario, count: int, seed: int, truth: Truth | None = None
+) -> tuple[Cohort, Men]:
+    """Draw a cohort under usual care, with the men behind it for counterfactual truth."""
+    rng = np.random.default_rng(seed)
+    men = draw_men(count, truth or reference_truth(), rng)
+    if scenario != "reference":
+        depart = {"takeoff": with_takeoff, "bounce": with_bounce, "initial-adt": with_initial_adt}
+        men = depart[scenario](men, rng)
+    cohort = observe(men, usual_care(men, rng))
+    if scenario == "initial-adt":
+        cohort = replace(cohort, population="radiotherapy_with_adt")
+    return cohort, men
 
 
 def with_takeoff(men: Men, rng: np.random.Generator, share: float = 0.1) -> Men:

@@ -5,12 +5,14 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from scipy import integrate, stats
-from scipy.special import expit
+from scipy.special import expit, logsumexp
 
 from models.joint import student
 from models.joint.fit.design import lay_out
 from models.joint.fit.likelihood import compile_likelihood
+from models.joint.fit.rows import lay_rows
 from models.joint.specification import Specification
+from models.joint.trajectory import TRAJECTORIES
 from models.simulation.observe import simulate
 
 STEPS = (1.5, 5.0)
@@ -19,46 +21,61 @@ COHORT, _ = simulate(60, seed=11)
 
 def point(design, rng):
     return [
-        rng.normal(size=(len(COHORT), 3)),
+        rng.normal(size=design.pilot.effects.shape),
         design.pilot.mean + rng.normal(0, 0.05, design.pilot.mean.shape),
-        np.linalg.inv(design.pilot.covariance) + np.diag(rng.random(3)),
+        np.linalg.inv(design.pilot.covariance) + np.diag(rng.random(len(design.pilot.mean))),
         rng.uniform(0.2, 0.3, 1),
         rng.normal(-3, 0.5, len(STEPS) + 1),
         rng.normal([0, 0, 0, 0, 0, 0.5, 2.5, -1.5], 0.2),
+        rng.normal(-2, 1, 200),
     ]
 
 
-def slow(design, z, mean, precision, scale, baseline, hazard_effects):
-    data, men, total = design.data, COHORT.patients, 0.0
+def slow(design, z, mean, precision, scale, baseline, hazard_effects, log_shares):
+    data, men, trajectory = design.data, COHORT.patients, design.specification.trajectory
     link = {"identity": lambda v: v, "logistic": lambda v: expit((v - 0.71) / 0.44)}
     g = link[design.specification.level_link]
-    for i in range(len(men)):
+    _, rows = lay_rows(design.specification, COHORT, data.x)
+    values = rows.log_weight + log_shares[rows.shares].sum(axis=1) * (len(rows.man) > len(men))
+    for row, i in enumerate(rows.man):
         expected = mean @ data.x[i]
-        r = data.anchor[i] + data.pull[i] @ expected + data.spread[i] @ z[i]
+        r = data.anchor[row] + data.pull[row] @ expected + data.spread[row] @ z[i]
+        c = rows.added[row] + np.pad(r, (0, len(rows.added[row]) - len(r)))
 
-        def level(t, r=r):
-            return r[0] + r[1] * ((1 + t) ** -1.5 - 1) + r[2] * t
-
-        def hazard(t, i=i, r=r):
-            step = sum(t > s for s in STEPS)
-            slope = r[2] - 1.5 * r[1] * (1 + t) ** -2.5
-            terms = [*data.hazard_x[i], g(level(t)), slope, t > men.salvage_adt_start[i]]
-            return np.exp(baseline[step] + hazard_effects @ (terms - data.hazard_centre))
+        def hazard(t, i=i, c=c):
+            slope = np.minimum(trajectory.slope(t) @ c, trajectory.steepest)
+            terms = [g(trajectory.level(t) @ c), slope, t > men.salvage_adt_start[i]]
+            offset = hazard_effects[:-3] @ data.hazard_x[i] - hazard_effects @ data.hazard_centre
+            return np.exp(
+                baseline[np.searchsorted(STEPS, t)] + offset + hazard_effects[-3:] @ terms
+            )
 
         history, end = COHORT.man(i, np.inf).history, men.followup[i]
-        y, error = np.log(history.psa + 0.1), stats.t(5, level(history.years), scale[0])
-        total += np.where(history.below_limit, error.logcdf(y), error.logpdf(y)).sum()
-        total -= (r - expected) @ precision @ (r - expected) / 2
+        residual = (np.log(history.psa + 0.1) - trajectory.level(history.years) @ c) / scale[0]
+        measured = stats.t.logpdf(residual, 5) - np.log(scale[0])
+        values[row] += np.where(history.below_limit, stats.t.logcdf(residual, 5), measured).sum()
+        values[row] -= (r - expected) @ precision @ (r - expected) / 2
         jumps = np.unique(np.minimum([0, *STEPS, men.salvage_adt_start[i], end], end))
-        total -= sum(integrate.quad(hazard, a, b)[0] for a, b in pairwise(jumps))
-        total += men.recurred[i] * np.log(hazard(end))
-    return total
+        values[row] -= sum(integrate.fixed_quad(hazard, a, b, n=60)[0] for a, b in pairwise(jumps))
+        values[row] += men.recurred[i] * np.log(hazard(np.array([end]))[0])
+    return sum(logsumexp(values[rows.man == i]) for i in range(len(men)))
 
 
-@pytest.fixture(scope="module", params=["identity", "logistic"])
+FORMS = [
+    ("parametric", (3, 5.0, False, np.inf, False)),
+    ("spline", (8, 5.0, True, 1.5, False)),
+    ("takeoff", (3, 5.0, False, 1.5, True)),
+]
+
+
+@pytest.fixture(scope="module", params=FORMS, ids=lambda form: form[0])
 def setting(request):
-    design = lay_out(Specification(hazard_steps=STEPS, level_link=request.param), COHORT)
-    return design, compile_likelihood(3, 5.0, request.param == "logistic")
+    kind, form = request.param
+    link = "logistic" if form[2] else "identity"
+    specification = Specification(
+        trajectory=TRAJECTORIES[kind], hazard_steps=STEPS, level_link=link
+    )
+    return lay_out(specification, COHORT), compile_likelihood(*form)
 
 
 def test_the_cohort_has_every_kind_of_term():
@@ -73,7 +90,8 @@ def test_equals_the_definition_up_to_a_constant(setting):
     rng = np.random.default_rng(0)
     points = [point(design, rng) for _ in range(3)]
     gaps = [kernel(*p, *design.data)[0][0] - slow(design, *p) for p in points]
-    assert np.ptp(gaps) < 0.01
+    # Three-point rules follow the corners of a take-off, and of the bound on the slope, less well.
+    assert np.ptp(gaps) < (0.01 if design.specification.trajectory.kind == "parametric" else 0.1)
 
 
 def test_gradients_match_finite_differences(setting):

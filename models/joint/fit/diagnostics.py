@@ -4,6 +4,7 @@ import arviz
 import numpy as np
 import xarray
 
+from models.arrays import Floats
 from models.joint.draws import Draws, scalars
 from models.joint.header import Diagnostics, Estimate
 from models.joint.specification import Specification
@@ -16,10 +17,16 @@ _NOT_MIXING = 99.0
 
 
 def diagnose(
-    specification: Specification, draws: Draws, *, chains: int, divergences: int, seed: int
+    specification: Specification,
+    draws: Draws,
+    *,
+    chains: int,
+    divergences: int,
+    seed: int,
+    unstored: dict[str, Floats] | None = None,
 ) -> tuple[dict[str, Estimate], Diagnostics]:
     """Summarise draws that are stored chain after chain, with rank-normalised R-hat and ESS."""
-    named = dict(scalars(specification, draws))
+    named = dict(scalars(specification, draws)) | (unstored or {})
     values = np.array(list(named.values()))
     dataset = xarray.Dataset(
         {"all": (("chain", "draw", "parameter"), values.T.reshape(chains, -1, len(named)))}

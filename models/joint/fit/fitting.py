@@ -13,6 +13,7 @@ from models.joint.fit.training import describe
 from models.joint.header import SMALLEST_GROUP, Header
 from models.joint.model import JointModel
 from models.joint.specification import Specification
+from models.joint.trajectory import TRAJECTORIES
 
 STORED_DRAWS = 500
 HAZARD_STEPS = (1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0, 14.0)
@@ -52,6 +53,7 @@ def fit(
     cohort = cohort.where(complete)
     training = describe(cohort, dropped_incomplete=int((~complete).sum()))
     specification = Specification(
+        trajectory=TRAJECTORIES[options.trajectory],
         covariates=CORE if training.eqd2_gy is None else (*CORE, "dose"),
         error_df=options.error_df,
         level_link=options.level_link,

@@ -11,15 +11,23 @@ from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
 
 from models.joint.fit.likelihood import PARAMETERS, compile_likelihood
+from models.joint.specification import Specification
 
 
 class JointLikelihood(Op):  # type: ignore[misc]
     """Map the parameters and data to the log likelihood, followed by its gradients."""
 
-    __props__ = ("size", "df", "logistic")
+    __props__ = ("form",)
 
-    def __init__(self, size: int, df: float, logistic: bool) -> None:
-        self.size, self.df, self.logistic = size, df, logistic
+    def __init__(self, specification: Specification) -> None:
+        trajectory = specification.trajectory
+        self.form = (
+            len(trajectory.linear.effects),
+            specification.error_df,
+            specification.level_link == "logistic",
+            trajectory.steepest,
+            trajectory != trajectory.linear,
+        )
 
     def make_node(self, *inputs: Any) -> Any:
         """Declare one output for the value and one for each parameter's gradient."""
@@ -29,7 +37,7 @@ class JointLikelihood(Op):  # type: ignore[misc]
 
     def perform(self, node: Any, inputs: Any, output_storage: Any) -> None:
         """Evaluate outside a compiled graph."""
-        results = compile_likelihood(self.size, self.df, self.logistic)(*inputs)
+        results = compile_likelihood(*self.form)(*inputs)
         for slot, result in zip(output_storage, results, strict=True):
             slot[0] = result
 
@@ -49,5 +57,5 @@ class JointLikelihood(Op):  # type: ignore[misc]
 def _to_numba(op: JointLikelihood, **_: Any) -> tuple[Callable[..., Any], str]:
     """Give the kernel, and the key under which PyTensor may cache code that contains it."""
     source = inspect.getsource(compile_likelihood)
-    key = hashlib.sha256(f"{op.size} {op.df} {op.logistic} {source}".encode()).hexdigest()
-    return compile_likelihood(op.size, op.df, op.logistic), key
+    key = hashlib.sha256(f"{op.form} {source}".encode()).hexdigest()
+    return compile_likelihood(*op.form), key

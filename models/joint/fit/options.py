@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from models.joint.header import TrainingData
 from models.joint.specification import LevelLink
+from models.joint.trajectory import TrajectoryKind
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,4 @@ class FitOptions:
     error_df: float = 5
     drop_incomplete: bool = False
     sampling: Sampling = Sampling()
+    trajectory: TrajectoryKind = "parametric"

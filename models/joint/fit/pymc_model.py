@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pymc as pm
 import pytensor
-import pytensor.tensor as pt
 
 from models.arrays import Floats
 from models.cohort.covariates import ORDERED
 from models.joint.draws import Draws
 from models.joint.fit.design import Design
+from models.joint.fit.effects_prior import add_effects_prior, mean_and_covariance
 from models.joint.fit.op import JointLikelihood
 
 WEAK_SALVAGE_PRIOR = (0.0, 2.0)
@@ -24,30 +24,15 @@ SCATTERED = ("z", "log_baseline", "unordered", "increments")
 def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
     """Define the model. Data enter as shared variables, so no compile cache ever holds them."""
     specification, pilot = design.specification, design.pilot
-    men, size = pilot.effects.shape
     steps = len(specification.hazard_steps) + 1
     ordered, free = _hazard_codings(design)
     prior_mean, prior_sd = np.transpose(
         [(0, 1)] * (free.shape[1] - 3) + [(0, 3), (0, 3), salvage_prior]
     )
     mix = _decorrelation(design, free, prior_sd)
-    # Sigma^-1 = U' diag(sd)^-2 U: each effect is a regression on the earlier ones, with a residual.
-    root = np.linalg.cholesky(pilot.covariance)
-    below = np.tril_indices(size, -1)
-    place = np.eye(size * size)[:, np.ravel_multi_index(below, (size, size))]
 
     with pm.Model(check_bounds=False) as model:
-        z = pm.Flat("z", shape=(men, size))
-        mean = pm.Normal("mean", 0, 3, shape=pilot.mean.shape)
-        sd = pm.HalfNormal("sd", 2, shape=size)
-        regression = pm.Normal("regression", 0, 2, shape=len(below[0]))
-        whiten = (np.eye(size) + (place * regression).sum(axis=1).reshape((size, size))) / sd[
-            :, None
-        ]
-        precision = pm.Deterministic(
-            "precision", (whiten[:, :, None] * whiten[:, None]).sum(axis=0)
-        )
-        pm.Potential("effects_normaliser", -men * pt.log(sd).sum())
+        effects = add_effects_prior(design)
         error_scale = pm.HalfNormal("error_scale", 1, shape=1)
 
         log_baseline = pm.Flat("log_baseline", shape=steps)
@@ -62,15 +47,13 @@ def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
         )
 
         data = [pytensor.shared(value, name) for name, value in design.data._asdict().items()]
-        likelihood = JointLikelihood(
-            size, specification.error_df, specification.level_link == "logistic"
+        value, *_ = JointLikelihood(specification)(
+            *(effects.z, effects.mean, effects.precision),
+            *(error_scale, log_baseline, hazard_effects, effects.log_shares),
+            *data,
         )
-        value, *_ = likelihood(z, mean, precision, error_scale, log_baseline, hazard_effects, *data)
         pm.Potential("likelihood", value[0])
 
-    model.set_initval(mean, pilot.mean)
-    model.set_initval(sd, np.diag(root))
-    model.set_initval(regression, np.linalg.inv(root / np.diag(root))[below])
     model.set_initval(error_scale, np.array([pilot.error_scale]))
     model.set_initval(log_baseline, np.full(steps, design.log_crude_hazard))
     return model
@@ -78,13 +61,12 @@ def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
 
 def to_draws(design: Design, sampled: Mapping[str, Floats]) -> Draws:
     """Undo the centring of the `REPORTED` variables, whose first axis is the draw."""
-    mean = sampled["mean"].copy()
-    mean[:, :, 0] -= mean @ design.x_centre
+    mean, covariance = mean_and_covariance(design, sampled)
     effects = sampled["hazard_effects"]
     centre = effects @ design.data.hazard_centre
     return Draws(
         effects_mean=mean,
-        effects_covariance=np.linalg.inv(sampled["precision"]),
+        effects_covariance=covariance,
         error_scale=sampled["error_scale"][:, 0],
         log_baseline_hazard=sampled["log_baseline"] - centre[:, None],
         hazard_covariates=effects[:, :-3],

@@ -15,6 +15,7 @@ from models.joint.draws import Draws
 from models.joint.fit import pymc_model
 from models.joint.fit.design import Design
 from models.joint.fit.diagnostics import diagnose, divergent, faults
+from models.joint.fit.effects_prior import own_variables
 from models.joint.fit.options import Sampling
 from models.joint.header import Diagnostics, Estimate
 
@@ -39,12 +40,13 @@ def sample_posterior(
     diverged are thrown away, and those after them take smaller steps.
     """
     say("Compiling the model")
+    names = (*pymc_model.REPORTED, *own_variables(design))
     # Only Numba's code runs in the sampler. Without this, PyTensor also calls a C++ compiler.
     with pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"):
         model = pymc_model.build(design, salvage_prior)
         compiled = nutpie.compile_pymc_model(
             model,
-            var_names=pymc_model.REPORTED,
+            var_names=names,
             jitter_rvs={model[name] for name in pymc_model.SCATTERED},
         )
     runs: list[dict[str, Floats]] = []
@@ -52,15 +54,17 @@ def sample_posterior(
     for attempt in range(plan.attempts):
         count = sum(run["diverging"].shape[1] for run in runs) or plan.draws
         say(f"Sampling {plan.chains} chains of {count} draws, after {plan.tune} to tune")
-        runs.append(_run(compiled, plan, count, attempt, target_accept, say))
+        runs.append(_run(compiled, names, plan, count, attempt, target_accept, say))
         chains = {name: np.concatenate([run[name] for run in runs], axis=1) for name in runs[0]}
-        draws = pymc_model.to_draws(design, {k: np.concatenate(v) for k, v in chains.items()})
+        sampled = {name: np.concatenate(values) for name, values in chains.items()}
+        draws = pymc_model.to_draws(design, sampled)
         estimates, diagnostics = diagnose(
             design.specification,
             draws,
             chains=plan.chains,
             divergences=int(chains["diverging"].sum()),
             seed=plan.seed,
+            unstored={name: sampled[name] for name in names if name == "mean_bend_sd"},
         )
         shortfall = "; ".join(faults(diagnostics))
         if not shortfall:
@@ -76,6 +80,7 @@ def sample_posterior(
 
 def _run(
     compiled: Any,
+    names: tuple[str, ...],
     plan: Sampling,
     draws: int,
     attempt: int,
@@ -102,5 +107,5 @@ def _run(
             if not plan.progress_bar:
                 say(f"Still sampling after {time.monotonic() - started:.0f} s")
         else:
-            sampled = {name: trace.posterior[name].values for name in pymc_model.REPORTED}
+            sampled = {name: trace.posterior[name].values for name in names}
             return sampled | {"diverging": trace.sample_stats["diverging"].values}

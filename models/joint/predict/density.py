@@ -35,6 +35,7 @@ class Density:
         """Evaluate effects of shape (effects, tries, draws), up to a constant for each draw."""
         df = self.population.specification.error_df
         deviation = effects - self._expected[:, None]
+        effects = self.population.specification.trajectory.coefficients(effects)
         total = -self._past_hazard(effects).ravel()
         for a, row in enumerate(self.population.whiten):
             standard = (deviation[: a + 1] * row[: a + 1, None]).sum(axis=0)

@@ -13,11 +13,13 @@ import numpy as np
 from models.arrays import Floats
 from models.cohort import course
 from models.cohort.clinical import PSA_TOLERANCE, log_psa, psa_from_log
+from models.cohort.records import History
 from models.joint.predict import forecast
 from models.joint.predict.sampler import Posterior
 
 REASSURING_RISK = 0.1
 _LONGEST_RUN = 6
+_CLIMB, _CLIMB_TESTS = 3, 8
 _DOUBTS = ((REASSURING_RISK, 2, 3), (2 * REASSURING_RISK, 3, 5))
 """Beside a Phoenix-sized rise: a risk, and the run or the jump that withholds any lower one."""
 
@@ -56,9 +58,17 @@ def pattern(posterior: Posterior) -> Pattern:
         doubted = [
             risk for risk, most_run, most_jump in _DOUBTS if run > most_run or jump >= most_jump
         ]
+        if _climbed(posterior, history):
+            doubted.append(REASSURING_RISK)
         if doubted and _three_year_risk(posterior) < max(doubted):
             return Pattern.BEYOND
     return Pattern.HIGH if departed else Pattern.FOLLOWED
+
+
+def _climbed(posterior: Posterior, history: History) -> bool:
+    """Stand in for the residuals where the curve can bend, and so leaves few behind a rise."""
+    bends = posterior.population.specification.trajectory.kind != "parametric"
+    return bends and history.psa[-1] >= _CLIMB * history.psa[-_CLIMB_TESTS:].min()
 
 
 def _latest_run(residual: Floats) -> float:

@@ -9,11 +9,10 @@ from functools import cache
 import numpy as np
 
 from models.arrays import Floats
-from models.joint import student
 from models.joint.hazard import MAX_LOG_HAZARD, Hazard
 from models.joint.predict.density import Density
-from models.joint.predict.mixture import Mixture
 from models.joint.quadrature import nodes
+from models.joint.readings import newton_terms
 
 _MAX_ITERATIONS = 40
 _SETTLED = 0.01
@@ -23,40 +22,36 @@ _NEGLIGIBLE_SHARE = 1e-4
 _MOST_MODES = 4
 
 
-def find_modes(density: Density) -> Mixture:
-    """Approximate the posterior under the typical draw by one component for each mode."""
+def find_modes(density: Density) -> tuple[Floats, Floats, Floats]:
+    """Give each mode's centre, covariance and share, under the typical draw with no take-off."""
     specification, typical = density.population.specification, density.population.typical
     df, scale = specification.error_df, typical.error_scale[0]
-    basis, level = density.basis / scale, density.level / scale
+    trajectory, steepest = specification.trajectory.linear, specification.trajectory.steepest
+    size = len(trajectory.effects)
+    basis, level = density.basis[:, :size] / scale, density.level / scale
     limits = density.man.history.below_limit
-    expected = typical.effects_mean[0] @ density.x
-    precision = np.linalg.inv(typical.effects_covariance[0])
+    expected = typical.effects_mean[0, :size] @ density.x
+    precision = np.linalg.inv(typical.effects_covariance[0, :size, :size])
 
-    rule = nodes(np.zeros(1), np.array([density.man.as_of]), specification.hazard_steps)
+    rule = nodes(np.zeros(1), np.array([density.man.as_of]), specification.cuts)
     hazard = Hazard.of(specification, typical, density.x)
     exposure = rule.weight * hazard.baseline[specification.step_of(rule.years), 0]
-    node_level = specification.trajectory.level(rule.years)
-    node_slope = hazard.psa_slope * specification.trajectory.slope(rule.years)
+    node_level, node_slope = trajectory.level(rule.years), trajectory.slope(rule.years)
 
     trusted = basis.T * _trusted_runs(len(level))[:, None]
     effects = expected + np.matvec(
         np.linalg.inv(precision + trusted @ basis), trusted @ (level - basis @ expected)
     )
     for _ in range(_MAX_ITERATIONS):
-        residual = level - effects @ basis.T
-        weight = (df + 1) / (df + residual**2)
-        pull = weight * residual
-        fit = -(df + 1) / 2 * np.log1p(residual**2 / df)
-        if limits.any():
-            fit[:, limits], pull[:, limits], weight[:, limits] = _limit_terms(
-                residual[:, limits], df
-            )
+        fit, pull, weight = newton_terms(level - effects @ basis.T, limits, df)
 
         linked = specification.link(effects @ node_level.T)
-        log_hazard = hazard.psa_level * linked + effects @ node_slope.T
+        slope = effects @ node_slope.T
+        log_hazard = hazard.psa_level * linked + hazard.psa_slope * np.minimum(slope, steepest)
         events = exposure * np.exp(np.minimum(log_hazard, MAX_LOG_HAZARD / 2))
         gain = hazard.psa_level * specification.link_gradient(linked)
-        direction = gain[:, :, None] * node_level + node_slope
+        direction = gain[:, :, None] * node_level
+        direction += (hazard.psa_slope * (slope < steepest))[:, :, None] * node_slope
 
         prior_pull = (expected - effects) @ precision
         gradient = prior_pull + pull @ basis - np.vecmat(events, direction)
@@ -84,14 +79,9 @@ def _trusted_runs(tests: int) -> Floats:
     return np.unique(runs, axis=0).astype(float)
 
 
-def _limit_terms(residual: Floats, df: float) -> tuple[Floats, Floats, Floats]:
-    """Give a limit's log likelihood, its pull on the fitted level, and a curvature above 0."""
-    fit = student.log_cdf(residual, df)
-    pull = (student.log_cdf(residual - 0.1, df) - student.log_cdf(residual + 0.1, df)) / 0.2
-    return fit, pull, -pull / np.sqrt(1 + np.minimum(residual, 0) ** 2)
-
-
-def _distinct(centres: Floats, curvature: Floats, log_mass: Floats) -> Mixture:
+def _distinct(
+    centres: Floats, curvature: Floats, log_mass: Floats
+) -> tuple[Floats, Floats, Floats]:
     """Keep the heaviest start in each mode."""
     mass = np.exp(log_mass - log_mass.max())
     kept: list[int] = []
@@ -100,4 +90,4 @@ def _distinct(centres: Floats, curvature: Floats, log_mass: Floats) -> Mixture:
         apart = centres - centres[best]
         mass[np.vecdot(apart @ curvature[best], apart) < _SAME_MODE] = 0
     mass = np.exp(log_mass[kept] - log_mass.max())
-    return Mixture.around(centres[kept], np.linalg.inv(curvature[kept]), mass / mass.sum())
+    return centres[kept], np.linalg.inv(curvature[kept]), mass / mass.sum()

@@ -17,6 +17,8 @@ from models.joint.predict.density import Density
 from models.joint.predict.mixture import Mixture
 from models.joint.predict.modes import find_modes
 from models.joint.predict.population import Population
+from models.joint.predict.takeoff import cover_takeoffs
+from models.joint.trajectory import Takeoff
 
 SAMPLES = 2048
 _WARM_UP_TRIES = 2000
@@ -31,11 +33,12 @@ _EASY = 0.3
 
 @dataclass(frozen=True)
 class Posterior:
-    """Equally weighted samples of a man's effects, (effects, samples), each with its draw."""
+    """Equally weighted samples of a man's effects, each with its draw."""
 
     population: Population
     man: Man
     effects: Floats
+    """(coefficients, samples): ready to multiply the trajectory's bases."""
     draw: Ints
     hazard: Hazard
     """Lined up with the samples."""
@@ -44,7 +47,9 @@ class Posterior:
 def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
     """Draw a man's effects given his PSAs and no recurrence so far. Same input, same samples."""
     rng, density = np.random.default_rng(seed), Density(population, man)
-    chains, proposal = len(population.draws), find_modes(density)
+    chains, trajectory = len(population.draws), population.specification.trajectory
+    can_take_off = isinstance(trajectory, Takeoff)
+    proposal = cover_takeoffs(density) if can_take_off else Mixture.around(*find_modes(density))
     each = np.arange(chains)
 
     state = np.empty((proposal.centre.shape[1], 0, chains), np.float32)
@@ -62,16 +67,21 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
 
     # Error grows with the spread of his risk, and more so where the warm-up found it hard going.
     coming_hazard = Integral(density.hazard, man.as_of + np.array([0.0, 3.0]))
-    difficulty = np.exp(-coming_hazard(state)).std() * (3 if step else 1) / efficiency / _EASY
+    difficulty = (
+        np.exp(-coming_hazard(trajectory.coefficients(state))).std()
+        * (3 if step else 1)
+        / efficiency
+        / _EASY
+    )
     batches = 2 ** min(int(np.ceil(2 * np.log2(max(difficulty, 1)))), _MOST_DOUBLINGS)
     fresh = _tries(proposal, batches * _FEWEST_TRIES, batches * 16, chains, rng)
     tries = np.concatenate([state, fresh], axis=1)
     pieces = np.array_split(tries, batches, axis=1)
     weight = _normalised(np.concatenate([_log_weight(density, proposal, p) for p in pieces]))
-    coming = np.concatenate([coming_hazard(piece).ravel() for piece in pieces])
+    coming = np.concatenate([coming_hazard(trajectory.coefficients(p)).ravel() for p in pieces])
     kept = _resample(weight.ravel(), coming.argsort(), rng)
     draw = kept % chains
-    effects = tries.reshape(len(tries), -1).take(kept, axis=1)
+    effects = trajectory.coefficients(tries.reshape(len(tries), -1).take(kept, axis=1))
     return Posterior(population, man, effects, draw, density.hazard.take(draw))
 
 
