@@ -51,6 +51,15 @@ def read(text, order=None):
         "DOB 2/2/1950\nCollected 3/24/21\nResulted 3/25/21\n1.2\nCollected 9/30/21\n<0.1",
         "2021-03-24 1.2 ng/mL at the county lab\n2021-09-30 <0.1 ng/mL after radiation",
         "Date\tPSA\n2021-03-24\t1.2\n2021-09-30\t<0.1\nDate\tUrea\n2021-09-30\t5.1",
+        "2021-03-24T08:15:00Z,1.2\n2021-09-30T08:15:00Z,<0.1",
+        "Test 1: 24/03/2021.....1.2\nTest 2: 30/09/2021.....<0.1\nTest 3: 30/10/2021",
+        "24/03/2021 at 9 PSA 1.2\n30/09/2021 PSA now <0.1",
+        "2021-03-24 1.2\n2021-09-30 <0.1\nBilirubin\n2021-10-30 0.4",
+        "2021-03-24 1.2\n2021-09-30 <0.1\nFree PSA, last 2 years\n2021-10-30 0.4",
+        "Date;Test;Result\n2021-03-24;PSA (3rd generation);1.2\n2021-09-30;PSA 2857-1;<0.1\n"
+        "2021-10-30;Free PSA (2nd gen);0.2\n2021-10-30;CA 19-9;3",
+        "Date;Type;PSA\n2021-03-24;Total;1.2\n2021-09-30;Total;<0.1\n2021-10-30;Free;0.2",
+        "Test\t3/24/21\t9/30/21\nPSA\t1.2\t<0.1\nHigh\t4.0\t4.0\nLow\t0\t0",
         "1.2\n2021-03-24\n<0.1\n2021-09-30",
         "PSA\n2021-03-24 1.2\n2021-09-30 <0.1\nTestosterone\n2021-09-30 12.5",
         "2021-03-24 1.2\n2021-09-30 <0.1\n2021-03-24 1.20\n2021-09-30 <0.1",
@@ -91,6 +100,17 @@ def test_each_layout_gives_the_same_two_results(text):
         "PSA ~5",
         "urea 5.1",
         "6 month PSA",
+        "PET scan clear, 4.8",
+        "after biopsy 12",
+        "age 72 4.8",
+        "PSA change to 4.8",
+        "Free and total PSA 4.8",
+        "PSA, Free and Total 4.8 0.6",
+        "previous 1.9, now 4.8",
+        "PSA 1.9, repeated a month later 5.4",
+        "PSA test at 10",
+        "PSA...5",
+        "PSA ·5",
     ],
 )
 def test_a_doubtful_line_is_listed_as_perhaps_his_latest_result(rest):
@@ -110,6 +130,8 @@ def test_a_doubtful_line_is_listed_as_perhaps_his_latest_result(rest):
         "PSA density 0.15",
         "MRI, 38 cc",
         "testosterone 12",
+        "biopsy, Gleason 3+4",
+        "free/total PSA ratio 0.15",
     ],
 )
 def test_another_test_is_listed_but_is_not_taken_for_his_latest_result(rest):
@@ -139,6 +161,15 @@ def test_a_layout_that_could_be_read_two_ways_gives_no_result(text):
     reading = read_history(text)
     assert reading.results == []
     assert any(unread.may_be_latest(None) for unread in reading.skipped)
+
+
+@pytest.mark.parametrize("heading", ["Latest", "At the GP", ""])
+def test_a_column_with_no_plain_date_is_not_lost(heading):
+    text = f"Test\t3/24/21\t6/1/21\t9/30/21\t{heading}\tRange\nPSA\t1.2\t\t<0.1\t6.5\t4.0"
+    (unread,) = read_history(text).skipped
+    assert read(text) == BOTH
+    assert "6.5" in unread.text
+    assert unread.may_be_latest(datetime.date(2021, 9, 30))
 
 
 def test_day_and_month_are_settled_by_another_date_or_by_the_user():

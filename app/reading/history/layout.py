@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from app.reading import values
 from app.reading.history import vocabulary as words
-from app.reading.history.line import Line, read_line
-from app.reading.history.tokens import tokens
+from app.reading.history.line import MAY_BE_RANGE, UNCLEAR, Line, read_line
+from app.reading.history.tokens import Token, tokens
 from models.errors import InputError
 
 _SPACES = "  "
@@ -88,12 +88,12 @@ class _Down:
                 after.append("undetectable")
             elif words.UNIT_HEADING.search(heading):
                 after.append(cell)
-            elif not any(part.kind in ("number", "range", "date") for part in parts):
-                said = read_line(cell)
-                named = words.NAME_HEADING.search(heading) or said.names_psa or said.names_other
-                name += [cell] if named and not labelled else []
-        plain_line = [cells[self.date], *name, f"{sign} {cells[self.value]}", *after]
-        line = read_line(" ; ".join(plain_line))
+            else:
+                name += _test_name(heading, parts)
+        result = [f"{sign} {cells[self.value]}", *after]
+        line = read_line(" ; ".join([cells[self.date], *([] if labelled else name), *result]))
+        if labelled and words.FREE.intersection(name):
+            line.doubt = UNCLEAR
         if self.delimiter == "," and _may_be_split(cells, self.value):
             line.doubt = "A decimal comma may have split this result between two columns."
         line.names_psa |= labelled
@@ -131,11 +131,26 @@ class _Across:
         else:
             beside = [cell for i, cell in enumerate(cells) if i - shift not in self.dated]
             units = [p.text for p in tokens(" ".join(beside[1:])) if p.kind == "other_unit"]
-            for index in self.dated:
-                cell = cells[index + shift] if index + shift < len(cells) else ""
-                if not values.is_missing(cell):
-                    plain_line = " ; ".join(filter(None, [self.headings[index], name, cell]))
-                    yield Entry(number, plain_line, read_line(" ".join([plain_line, *units])))
+            range_end = name.lower() in words.RANGE_ENDS
+            for index, (heading, cell) in enumerate(
+                zip(self.headings, cells[shift:], strict=False)
+            ):
+                # A later column whose heading is not a plain date may still hold his latest result.
+                stray = index > self.dated[0] and not _is_reference(heading)
+                wanted = index in self.dated or (stray and read_line(cell).results)
+                if wanted and not values.is_missing(cell):
+                    plain_line = " ; ".join(filter(None, [heading, name, cell]))
+                    line = read_line(" ".join([plain_line, *units]))
+                    line.doubt = MAY_BE_RANGE if range_end else line.doubt
+                    yield Entry(number, plain_line, line)
+
+
+def _test_name(heading: str, parts: list[Token]) -> list[str]:
+    """Give the words of a cell that says which test its row is for, without any code number."""
+    name = [part.text for part in parts if part.kind not in ("number", "range", "date")]
+    said = read_line(" ".join(name))
+    names_a_test = len(name) == len(parts) and (said.names_psa or said.names_other)
+    return name if names_a_test or words.NAME_HEADING.search(heading) else []
 
 
 def _headings(written: str) -> _Down | _Across | None:

@@ -1,6 +1,7 @@
 """What one line says: its dates, the numbers that are total PSAs, and any reason for doubt."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from app.reading.history import vocabulary as words
 from app.reading.history.tokens import DOUBT, Token, tokens
@@ -9,7 +10,7 @@ NOT_PSA = "This does not look like a total PSA result."
 UNCLEAR = "It is not clear which number, if any, is the PSA result."
 NO_LIMIT = "An undetectable result needs the laboratory's limit, such as <0.1."
 _ABOVE = "This gives only a level that the PSA was above."
-_MAY_BE_RANGE = "This may be the top of the normal range, and not the result."
+MAY_BE_RANGE = "This may be the top of the normal range, and not the result."
 _OTHER_UNIT = "The unit is not ng/mL or µg/L."
 _LOWEST_REFERENCE = 2.0
 """No assay has a detection limit this high, so "<4.0" is the top of a normal range."""
@@ -44,7 +45,7 @@ class Line:
 def read_line(text: str) -> Line:
     """Take a number for a PSA only if "PSA" leads to it, or nothing else on the line could."""
     parts = _with_limits(tokens(text))
-    line, strange = Line(), False
+    line, strange, strays = Line(), False, list[str]()
     owner = "nobody"  # Whose the next number is: nobody's, psa's, a reference range's or another's.
     open_qualifier = in_psa_units = False
     for index, part in enumerate(parts):
@@ -60,12 +61,15 @@ def read_line(text: str) -> Line:
             line.doubt = UNCLEAR if part.text.count("-") > 1 else line.doubt
             owner = "nobody" if owner == "reference" else owner
         elif part.kind == "number":
-            line.has_figures |= owner != "reference"
+            period = following == "other_unit" and words.PERIOD.fullmatch(parts[index + 1].text)
+            line.has_figures |= owner != "reference" and not (period and owner == "other")
+            if owner == "other" and following != "other_unit" and not _is_named(parts, index):
+                strays.append(part.text)
             if owner in ("other", "reference"):
                 open_qualifier = False
                 owner = "nobody" if owner == "reference" else owner
             elif _is_reference(part.text):
-                line.doubt = line.doubt or (None if line.results else _MAY_BE_RANGE)
+                line.doubt = line.doubt or (None if line.results else MAY_BE_RANGE)
             elif following == "other_unit":
                 line.doubt, owner = line.doubt or _OTHER_UNIT, "other"
             else:
@@ -84,11 +88,28 @@ def read_line(text: str) -> Line:
             owner = "other"
         elif part.kind != "unit" and part.text not in words.FILLER:
             open_qualifier |= part.text in words.NOT_TOTAL
-            line.names_other |= part.text in words.NOT_TOTAL | words.OTHER_SUBJECT
+            line.names_other |= part.text in words.OTHER_SUBJECT
             strange |= not line.names_psa and owner == "nobody" and not in_psa_units
             owner = "other"
+    # A number that nothing accounts for may be a PSA. Beside a result, a whole one seldom is.
+    if any(not (line.results and stray.isdecimal()) for stray in strays):
+        line.doubt = line.doubt or UNCLEAR
     line.doubt = line.doubt or _doubt(line, parts, strange, open_qualifier)
     return line
+
+
+def _is_named(parts: list[Token], number: int) -> bool:
+    """Tell whether the words before a number say what it is, as "testosterone" does."""
+    before = list(takewhile(lambda part: part.kind != "number", reversed(parts[:number])))
+    said = [part.text for part in before]
+    if "total" in said and words.FREE.intersection(said) and not {"ratio", "%"} & set(said):
+        return False
+    nearest = next((p for p in before if p.text not in words.FILLER and p.kind != "unit"), DOUBT)
+    return (
+        nearest.text in words.MEASURES
+        or nearest.kind in ("psa", "other_unit")
+        or any(part.text in words.PARTICULARS for part in parts[:number])
+    )
 
 
 def _doubt(line: Line, parts: list[Token], strange: bool, open_qualifier: bool) -> str | None:

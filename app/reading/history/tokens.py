@@ -46,7 +46,7 @@ _DATE = re.compile(
 )
 _NUMBER = r"\.?\d+(?:[.,'/:^]\d+)*(?:e[+-]?\d+)?"
 _REST = re.compile(
-    rf"t?(?<![\d.,]){_CLOCK}(?![\d.,]\d)"
+    rf"t?(?<![\d.,]){_CLOCK}(?!(?<=\d)[\d.,]\d)"
     rf"|(?P<range>{_NUMBER}(?: ?(?:-|to) ?{_NUMBER})+)"
     rf"|(?P<number>(?:(?:(?<=\s)-|\+|(?<=[\s<]),(?!\d*\.))(?=\.?\d))?{_NUMBER}(?:(?!ng|[uµμ]g|[hl]\b)[a-z]+)?)"
     rf"|(?P<psa>{words.PSA})(?![a-z])"
@@ -60,7 +60,9 @@ _SAME = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
     | dict.fromkeys("\u200b\u200e\u200f\ufeff\u00ad")
 )
-_LIST_NUMBER = re.compile(r"\s*\d\d?[.)]\s+")
+_LIST_NUMBER = re.compile(r"\s*(?:\d\d?[.)]|(?:test ?#?|#)\d\d?[.):])\s+")
+_LEADER_DOTS = re.compile(r"\.{2,}(?=\s*<|\d+[.,]\d)")
+_MAY_BE_POINT = re.compile(r"(?:[.a-z]\.|·)\d")
 _CELL_COMMA = re.compile(r"(?<!\d),\S|,[^\d\s]")
 _DECIMAL_COMMA = re.compile(r'\d,\d++(?!\s*")')
 DOUBT = Token("word", "?")
@@ -72,6 +74,7 @@ def tokens(line: str) -> list[Token]:
     # Superscripts would otherwise be folded into the digits before them.
     line = re.sub("[²³¹⁰-⁹]", "?", line)
     text = unicodedata.normalize("NFKC", line).lower().translate(_SAME)
+    text = _LEADER_DOTS.sub(" ", text)
     found: list[Token] = []
     position = 0
     for match in _DATE.finditer(text):
@@ -86,6 +89,9 @@ def tokens(line: str) -> list[Token]:
     # Where commas part the cells, "1,5" may be two of them.
     undated = _DATE.sub("d", text)
     if _CELL_COMMA.search(undated) and _DECIMAL_COMMA.search(undated):
+        found.append(DOUBT)
+    # "...5" may be 5 or 0.5.
+    if _MAY_BE_POINT.search(undated):
         found.append(DOUBT)
     return found + _between_dates(text[position:])
 
