@@ -1,5 +1,7 @@
 """A cohort on disk: a folder with `patients.csv` and `psa.csv`, or a workbook with those sheets."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,12 +11,22 @@ from app.reading import tables, values
 from app.reading.cohort_patients import PatientsRead, read_patients
 from app.reading.cohort_times import Clock
 from app.reading.dates import DateOrder
+from app.reading.history.vocabulary import UNIT
 from app.reading.problems import BadFileError, Problem
 from app.reading.tables import Table
 from models.arrays import Bools
 from models.cohort.records import Cohort, Patients, Population, Tests
 
 _KEY = "patient_id"
+_BELOW = {"<", "<=", "≤"}
+_COLUMNS = {
+    "patients": (
+        *(_KEY, "baseline_psa", "t_stage", "gleason", "grade_group", "dose_gy", "fractions", "age"),
+        *("radiotherapy_end", "followup_years", "followup_date", "recurrence", "death"),
+        *("salvage_adt_years", "salvage_adt_date", "initial_adt", "simulated"),
+    ),
+    "psa": (_KEY, "years", "date", "psa", "below_limit", "unit", "units"),
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,9 @@ def read_cohort(
     fractions = patients_table.columns.get("fractions", [""])
     if men.patients.eqd2_gy is not None and any(map(values.is_missing, fractions)):
         notes.append("Doses with no number of fractions are taken to be in 2 Gy fractions.")
+    for (name, known), table in zip(_COLUMNS.items(), (patients_table, psa_table), strict=True):
+        if unused := [values.shown(column) for column in _unused(table, known)]:
+            notes.append(f"These columns of {name} are not used: {', '.join(unused)}.")
     return CohortRead(
         cohort=Cohort(
             replace(men.patients, radiotherapy_end=clock.start), tests, men.simulated, chosen
@@ -63,6 +78,10 @@ def read_cohort(
     )
 
 
+def _unused(table: Table, known: Sequence[str]) -> list[str]:
+    return [c for c, cells in table.columns.items() if c not in known and _BELOW.isdisjoint(cells)]
+
+
 def _by_row(problem: Problem) -> int:
     return problem.row or 0
 
@@ -70,11 +89,14 @@ def _by_row(problem: Problem) -> int:
 def _tables(path: Path) -> list[Table]:
     if path.is_dir():
         files = {file.name.lower(): file for file in sorted(path.iterdir())}
-        paths = [files.get(name, path / name) for name in ("patients.csv", "psa.csv")]
-        return [tables.from_csv(tables.read_bytes(file), str(file), _KEY) for file in paths]
+        paths = {name: files.get(f"{name}.csv", path / f"{name}.csv") for name in _COLUMNS}
+        return [
+            tables.from_csv(tables.read_bytes(file), str(file), _KEY, _COLUMNS[name])
+            for name, file in paths.items()
+        ]
     if path.suffix.lower() == ".xlsx" or not path.exists():
         content = tables.read_bytes(path)
-        return [tables.from_workbook(content, str(path), s, _KEY) for s in ("patients", "psa")]
+        return [tables.from_workbook(content, str(path), s, _KEY, _COLUMNS[s]) for s in _COLUMNS]
     cause = "a cohort is a folder with patients.csv and psa.csv, or an .xlsx workbook"
     raise BadFileError([Problem(str(path), None, None, cause)])
 
@@ -94,7 +116,10 @@ def _read_tests(table: Table, clock: Clock, men: Patients) -> tuple[Tests, dict[
     results = table.read("psa", lambda text: values.psa(text, table.decimal_mark), (np.nan, False))
     psa, below_limit = np.array(results, dtype=float).reshape(-1, 2).T
 
-    tests = Tests.tidy(man, years, psa, below_limit.astype(bool))
+    for column in table.columns.keys() & {"unit", "units"}:
+        table.read(column, _psa_unit, None)
+
+    tests = Tests.tidy(man, years, psa, below_limit.astype(bool) | _marked_below(table))
     early = tests.years < 0
     treated = tests.years > men.salvage_adt_start[tests.man]
     late = (tests.years > men.followup[tests.man]) & ~treated
@@ -104,6 +129,23 @@ def _read_tests(table: Table, clock: Clock, men: Patients) -> tuple[Tests, dict[
         "psa_after_followup": int(late.sum()),
         "psa_repeated_on_one_day": len(man) - len(tests),
     }
+
+
+def _marked_below(table: Table) -> Bools:
+    """Find the limits that are marked beside the result: by `below_limit`, or a cell of `<`."""
+    marked = np.zeros(len(table.rows), dtype=bool)
+    for column, cells in table.columns.items():
+        if column == "below_limit":
+            flags = table.read(column, lambda t: t in _BELOW or values.yes_no(t or "0"), False)
+            marked |= np.array(flags, dtype=bool)
+        elif not _BELOW.isdisjoint(cells):
+            marked |= np.array([cell in _BELOW for cell in cells])
+    return marked
+
+
+def _psa_unit(text: str) -> None:
+    if text and not re.fullmatch(UNIT, text.lower()):
+        raise ValueError(f"{values.shown(text)} is not ng/mL or µg/L; convert the result")
 
 
 def _choose(table: Table, men: PatientsRead, asked: Population | None) -> tuple[Population, Bools]:

@@ -16,6 +16,10 @@ from models.cohort.records import Patients
 _REQUIRED = ("baseline_psa", "t_stage", "recurrence")
 _NEVER = {"", "never"}
 _UNKNOWN_ADT = "the start of salvage ADT is not known (an empty cell means never)"
+_ADT_AT_ONCE = (
+    "salvage ADT cannot start on the day radiotherapy ended; leave the cell empty for never, "
+    "and mark ADT given with radiotherapy in initial_adt"
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,11 @@ def read_patients(table: Table, clock: Clock) -> PatientsRead:
 
     column, adt = clock.years(table, ("salvage_adt_years", "salvage_adt_date"), everyone, _no_adt)
     _no_negative(table, column, adt)
+    for index in np.flatnonzero(adt == 0):
+        table.fault(index, column, _ADT_AT_ONCE)
+    for row, day in enumerate(table.columns.get("salvage_adt_date", ())):
+        if np.isinf(adt[row]) and _no_adt(day) is None:
+            table.fault(row, column, "says never, but salvage_adt_date gives a day")
     cells.note_missing(column, adt, _UNKNOWN_ADT)
     too_late = np.isfinite(adt) & (adt >= followup)
 

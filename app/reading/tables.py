@@ -83,21 +83,26 @@ def decode(content: bytes, name: str) -> str:
         raise _whole_file(name, "is not UTF-8 text; save it with the UTF-8 encoding") from error
 
 
-def from_csv(content: bytes, name: str, key: str) -> Table:
-    """Read a CSV file whose header is the first row that names the column `key`."""
+def from_csv(content: bytes, name: str, key: str, known: Sequence[str] = ()) -> Table:
+    """Read a CSV file whose header is the first row that names the column `key`.
+
+    A header with just the letters of a `known` column, such as `Follow-up (years)`, is that column.
+    """
     text = decode(content, name)
 
     def header_width(delimiter: str) -> int:
         top = islice(_csv_rows(text, delimiter, name, strict=False), _HEADER_WITHIN_ROWS)
-        return max((len(cells) for _, cells in top if key in map(column_name, cells)), default=0)
+        return max((len(cells) for _, cells in top if key in _names(cells, known)), default=0)
 
     delimiter = max(",;\t|", key=header_width)
-    table = _table(name, _csv_rows(text, delimiter, name, strict=True), key)
+    table = _table(name, _csv_rows(text, delimiter, name, strict=True), key, known)
     table.usual_decimal_mark = "." if delimiter == "," else None
     return table
 
 
-def from_workbook(content: bytes, name: str, sheet: str, key: str) -> Table:
+def from_workbook(
+    content: bytes, name: str, sheet: str, key: str, known: Sequence[str] = ()
+) -> Table:
     """Read one sheet of an `.xlsx` workbook, as `from_csv` reads a file."""
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -111,7 +116,7 @@ def from_workbook(content: bytes, name: str, sheet: str, key: str) -> Table:
     except CalamineError as error:
         raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
     rows = ((number, [_cell_text(cell) for cell in row]) for number, row in enumerate(grid, 1))
-    return _table(f"{name}, sheet {sheet}", rows, key)
+    return _table(f"{name}, sheet {sheet}", rows, key, known)
 
 
 def workbook_rows(content: bytes, name: str) -> list[list[str]]:
@@ -147,9 +152,18 @@ def _csv_rows(text: str, delimiter: str, name: str, *, strict: bool) -> Iterator
         raise BadFileError([Problem(name, start, None, cause)]) from error
 
 
-def _table(name: str, rows: Iterator[Row], key: str) -> Table:
+def _names(header: list[str], known: Sequence[str]) -> list[str]:
+    by_letters = {column.replace("_", ""): column for column in known}
+
+    def find(text: str) -> str | None:
+        return by_letters.get(re.sub(r"[\W_]", "", text.lower()))
+
+    return [find(cell) or find(column_name(cell)) or column_name(cell) for cell in header]
+
+
+def _table(name: str, rows: Iterator[Row], key: str, known: Sequence[str]) -> Table:
     for header_row, header in islice(rows, _HEADER_WITHIN_ROWS):  # noqa: B007
-        names = [column_name(cell) for cell in header]
+        names = _names(header, known)
         if key in names:
             break
     else:

@@ -67,6 +67,10 @@ def test_reads_the_format_and_counts_what_it_sets_aside(read):
         pytest.param(lambda t: "\ufeff" + t.replace("\n", "\r\n"), id="BOM and CRLF"),
         pytest.param(lambda t: t.replace(",", "\t"), id="tabs"),
         pytest.param(lambda t: t.replace("patient_id,", " Patient ID , "), id="header spelling"),
+        pytest.param(
+            lambda t: t.replace("patient_id", "PatientID").replace("up_years", "-up (years)"),
+            id="headers run together or with units",
+        ),
         pytest.param(lambda t: "Export, 2024\n\n" + t.replace("\n", "\n,,\n"), id="title, gaps"),
         pytest.param(lambda t: t.replace("4,1,", "4,Yes,").replace("8,0,", "8,no,"), id="yes/no"),
     ],
@@ -114,6 +118,7 @@ def test_day_and_month_are_never_guessed(read):
     [
         ("patients", "6,8,0", "6,-8,0", "row 3, column followup_years: the time is negative"),
         ("patients", "6,8,0", "6,2920,0", "row 3, column followup_years: .* days or months"),
+        ("patients", "6,8,0,", "6,8,0,0", "row 3, column salvage_adt_years: .* empty for never"),
         ("patients", "x,20", "7,20", "row 4, column patient_id: '7' is repeated from row 3"),
         ("patients", "4,1,5", "4,2,5", "row 4, column recurrence: '2' is not 1 or 0"),
         ("patients", "T3,9", "T3,11", "row 4, column gleason"),
@@ -173,3 +178,24 @@ def test_a_mixed_cohort_needs_a_population(read):
         read(mixed)
     cohort = read(mixed, population="radiotherapy_alone").cohort
     assert (cohort.patients.patient_id.tolist(), cohort.tests.man.tolist()) == (["7", "x"], [0, 0])
+
+
+def test_an_optional_column_is_never_passed_over_in_silence(read):
+    assert read(with_column("Dose (Gy)", "70", "74", "78")).cohort.patients.eqd2_gy[0] == 70
+    with pytest.raises(BadFileError, match="--population"):
+        read(with_column("InitialADT", "1", "0", "0"))
+    assert "not used: 'hormones'" in read(with_column("Hormones", "1", "0", "0")).notes[0]
+    with pytest.raises(BadFileError, match=r"row 3, .* salvage_adt_date gives a day"):
+        read(with_column("salvage_adt_date", "", "2015-01-01", ""))
+
+
+@pytest.mark.parametrize(("column", "no", "yes"), [("below_limit", "", "yes"), ("sign", "=", "<")])
+def test_a_limit_marked_in_its_own_column_is_kept(read, column, no, yes):
+    found = read(psa=f"patient_id,years,{column},psa\n7,1,{no},0.4\n7,2,{yes},0.2")
+    assert (found.cohort.tests.below_limit.tolist(), found.notes) == ([False, True], [])
+
+
+def test_a_result_in_another_unit_is_refused(read):
+    with pytest.raises(BadFileError, match="row 3, column unit: 'pg/mL'") as caught:
+        read(psa="patient_id,years,psa,Unit\n7,1,0.4,µg/L\n7,2,35,pg/mL")
+    assert len(caught.value.problems) == 1
