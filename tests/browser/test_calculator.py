@@ -164,7 +164,11 @@ def test_a_yes_that_rules_him_out_says_so_at_once(open_page):
     expect(reason).to_be_visible()
 
 
-@pytest.mark.parametrize("man", [HIGH, LONG], ids=["high risk", "80 tests"])
+@pytest.mark.parametrize(
+    "man",
+    [HIGH, LONG, LONG | {"age": 88, "fractions": 37, "five_alpha_reductase_inhibitor": "yes"}],
+    ids=["high risk", "80 tests", "80 tests, an age and more warnings"],
+)
 def test_the_printout_is_two_pages_at_most_and_stands_alone(open_page, man):
     page = open_page(typed(man, five_alpha_reductase_inhibitor="yes"))
     expect(page.get_by_role("button", name="Print this page")).to_be_visible()
