@@ -7,6 +7,7 @@ from app.api.errors import REFUSED
 from app.api.route import JsonRoute, send
 from app.dependencies import Models, require_client
 from app.operations import metrics
+from app.prediction.batch import check_work
 from app.prediction.catalogue import Catalogue
 from app.prediction.notices import Errors, RefusalError
 from app.prediction.predict import predict
@@ -57,6 +58,7 @@ async def predict_one(request: PredictionRequest, models: Models) -> Response:
 @router.post("/batch", response_model=BatchResults, summary="Predict for several men")
 async def predict_batch(batch: Batch, models: Models) -> Response:
     """Give each man exactly the answer that he would get alone."""
+    await compute(check_work, batch.patients)
     results = await compute_each(lambda man: _answer(models, man).model_dump_json(), batch.patients)
     metrics.BATCH_PATIENTS.inc(len(results))
     # Each is written in its own turn, since writing a thousand at once would hold up other callers.

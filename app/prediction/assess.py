@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from app.prediction import limits
 from app.prediction.notices import Caution, Error, RefusalError
 from app.prediction.served import ServedModel
 from models.cohort import course
 from models.cohort.records import Man
+from models.joint.predict import forecast
 from models.joint.predict.guard import Pattern, pattern
 from models.joint.predict.sampler import Posterior, sample
 
+DECIMALS = 5
 RISING_BEYOND_MODEL = Error(
     code="psa_rising_beyond_model",
     field="psa",
@@ -60,6 +64,12 @@ class Assessment:
 
     posterior: Posterior
     cautions: list[Caution]
+
+    def risk(self, horizon_years: float) -> tuple[float, float, float]:
+        """Give his risk within a horizon, then its lower and upper limits, rounded as shown."""
+        band = forecast.risk(forecast.cumulative_hazard(self.posterior, np.array([horizon_years])))
+        mean, lower, upper = np.round([band.centre, band.lower, band.upper], DECIMALS)[:, 0]
+        return float(mean), float(lower), float(upper)
 
 
 def assess(

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from app.prediction.assess import DECIMALS
 from app.prediction.notices import Caution
-from app.prediction.outlook import DECIMALS
 from app.prediction.record import Chance, FirstEvent
 from app.prediction.served import ServedModel
 from models.arrays import Floats

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from app.prediction.notices import Caution, Error
-from models.cohort.clinical import DAYS_PER_YEAR
+from models.cohort.clinical import DAYS_PER_YEAR, PHOENIX_RISE
 from models.cohort.covariates import GLEASON_GROUPS, STAGE_GROUPS
 from models.cohort.records import Man
 from models.joint.header import Header
@@ -89,6 +89,12 @@ def _history(header: Header, man: Man) -> Iterator[Caution | Error]:
         )
         yield Caution(code="no_psa", severity="warning", message=message)
         return
+    if history.below_limit[-1] and history.psa[-1] > PHOENIX_RISE:
+        message = (
+            f"The latest PSA is given as <{history.psa[-1]:g}. That looks like the top of a normal "
+            "range, and could hide a rise. Give the result itself."
+        )
+        yield Error(code="psa_limit_too_high", field="psa", message=message)
     gap = man.as_of - history.years[-1]
     if gap > _TOO_STALE_YEARS:
         message = (

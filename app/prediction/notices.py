@@ -70,7 +70,9 @@ _CODES = {
 
 def _error(problem: Mapping[str, Any]) -> Error:
     code, message = _CODES.get(problem["type"], ("invalid_value", None))
-    message = message or problem["msg"].removeprefix("Value error, ")
+    message = message or problem["msg"].removeprefix("Value error, ").replace(
+        "Input should", "This must"
+    )
     return Error(
         code=code,
         field=".".join(map(str, problem["loc"]))[:100] or None,

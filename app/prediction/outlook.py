@@ -21,11 +21,16 @@ from models.joint.predict import crossing as search
 from models.joint.predict import forecast
 from models.joint.predict.sampler import Posterior
 
-DECIMALS = 5
 MOST_VISITS = 60
 ENDPOINT_LEVEL = 0.1
 _YEARS_BETWEEN_TESTS = 0.5
 _LONGEST_SEARCH_YEARS = 10.0
+
+
+def predictions_in(request: PredictionRequest) -> int:
+    """Count the predictions that answering a request may take, as a measure of its work."""
+    extra = {"risk_history": min(len(request.psa), MOST_VISITS), "next_test": 3, "risk_crossing": 1}
+    return 1 + sum(count for section, count in extra.items() if section in request.include)
 
 
 def so_far(model: ServedModel, request: PredictionRequest, line: Timeline) -> RiskHistory:
@@ -110,8 +115,7 @@ def _risk_at(
         found = assess(model, man, horizon_years=horizon, seed=request.seed, known_untreated=True)
     except RefusalError as refusal:
         return RiskAtTest(psa=test, status=refusal.errors[0].code)
-    band = forecast.risk(forecast.cumulative_hazard(found.posterior, np.array([horizon])))
-    mean, lower, upper = np.round([band.centre, band.lower, band.upper], DECIMALS)[:, 0].tolist()
+    mean, lower, upper = found.risk(horizon)
     codes = [caution.code for caution in found.cautions]
     return RiskAtTest(
         psa=test, status="ok", probability=mean, lower=lower, upper=upper, warnings=codes

@@ -5,9 +5,9 @@ import datetime
 import numpy as np
 
 from app.prediction import clinical, death, eligibility, outlook
+from app.prediction.assess import DECIMALS as DECIMALS
 from app.prediction.assess import Assessment, assess
 from app.prediction.notices import Assumption, RefusalError
-from app.prediction.outlook import DECIMALS as DECIMALS
 from app.prediction.record import CurvePoint, ForecastPoint, Prediction, Risk
 from app.prediction.request import PredictionRequest
 from app.prediction.served import ServedModel

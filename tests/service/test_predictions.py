@@ -170,6 +170,25 @@ def test_a_batch_past_the_limit_is_refused(client):
     assert codes(response.json()["errors"]) == ["too_many_items"]
 
 
+def test_a_normal_range_given_as_his_latest_result_gets_no_risk(client):
+    man = series([*settled(8), 4])
+    man["psa"][-1]["below_limit"] = True
+    assert codes(client.post(URL, json=man).json()["errors"]) == ["psa_limit_too_high"]
+
+
+def test_a_number_out_of_range_is_refused_in_plain_words(client):
+    (error,) = client.post(URL, json=example(age=1950)).json()["errors"]
+    assert error["message"] == "This must be less than or equal to 110."
+
+
+def test_sections_count_towards_the_limit_of_a_batch(client):
+    man = series(settled(40), months=3, include=["risk_history", "next_test"])
+    response = client.post(f"{URL}/batch", json={"patients": [man] * 46})
+    assert (response.status_code, codes(response.json()["errors"])) == (422, ["too_many_items"])
+    results = client.post(f"{URL}/batch", json={"patients": [man, {"include": 7}]}).json()
+    assert [("errors" in result) for result in results["results"]] == [False, True]
+
+
 def test_the_model_card_names_the_model_that_answers(client):
     card = client.get("/api/v1/models/active").json()
     assert card["id"] == answer(client, example())["model"]["id"]
