@@ -11,6 +11,8 @@ from app.reading.dates import read_date
 
 LOINC, SNOMED = "http://loinc.org", "http://snomed.info/sct"
 _SYSTEMS = {
+    LOINC: "loinc",
+    SNOMED: "sct",
     "urn:oid:2.16.840.1.113883.6.1": "loinc",
     "urn:oid:2.16.840.1.113883.6.3": "icd-10",
     "urn:oid:2.16.840.1.113883.6.90": "icd-10",
