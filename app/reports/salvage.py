@@ -10,7 +10,7 @@ from models.salvage.effect import SalvageEffect
 
 def salvage_report(effect: SalvageEffect, summary: Summary) -> bytes:
     """Write the report."""
-    weights = {"On ADT": effect.weights_treated, "Never treated": effect.weights_untreated}
+    weights = {"On ADT": effect.weights_treated, "Untreated": effect.weights_untreated}
     return render(
         "reports/salvage.html",
         title="The effect of salvage ADT on clinical recurrence",
@@ -30,8 +30,9 @@ def _forest(effect: SalvageEffect) -> Markup:
     figure, (panel,) = new_figure(height=2.4)
     for row, method in enumerate(salvage.METHODS):
         ratio, colour = getattr(effect, method), COLOURS[4 if method == "naive" else 0]
-        panel.hlines(row, ratio.lower, ratio.upper, color=colour)
-        panel.plot(ratio.hazard_ratio, row, "o", color=colour)
+        if ratio:
+            panel.hlines(row, ratio.lower, ratio.upper, color=colour)
+            panel.plot(ratio.hazard_ratio, row, "o", color=colour)
     panel.axvline(1, color=COLOURS[4], linestyle="--", linewidth=1)
     panel.set_yticks(range(len(salvage.METHODS)), [name for name, _ in salvage.METHODS.values()])
     panel.set(

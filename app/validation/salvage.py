@@ -1,7 +1,7 @@
 """The effect of salvage ADT in words and tables, for the terminal and the report alike."""
 
 from models.cohort.summary import Summary
-from models.salvage.effect import SalvageEffect
+from models.salvage.effect import FEWEST_EVENTS, SalvageEffect
 
 METHODS = {
     "naive": ("Naive", "none: it is confounded"),
@@ -26,7 +26,8 @@ def ratios(effect: SalvageEffect) -> tuple[list[str], list[list[str]]]:
     rows = []
     for method, (name, estimand) in METHODS.items():
         r = getattr(effect, method)
-        rows.append([name, f"{r.hazard_ratio:.2f}", f"{r.lower:.2f} to {r.upper:.2f}", estimand])
+        shown = [f"{r.hazard_ratio:.2f}", f"{r.lower:.2f} to {r.upper:.2f}"] if r else ["none", ""]
+        rows.append([name, *shown, estimand])
     return ["Method", "Hazard ratio", "95% interval", "Effect estimated"], rows
 
 
@@ -37,7 +38,13 @@ def notes(effect: SalvageEffect) -> list[str]:
         "men who became candidates for ADT would. The other two methods estimate the effect on a "
         "man's own hazard. The two kinds need not agree."
     ]
-    if (mean := effect.weights_treated.mean) < _SOUND_MEAN_WEIGHT:
+    if effect.marginal_structural is None:
+        found.append(
+            "There is no marginal estimate: among the candidates for ADT, it needs "
+            f"{FEWEST_EVENTS} recurrences each with and without it. If ADT follows a firm PSA rule, "
+            "no untreated man is like a treated one, and the other estimates are extrapolations."
+        )
+    elif (mean := effect.weights_treated.mean) < _SOUND_MEAN_WEIGHT:
         found.append(
             f"Do not rely on the marginal estimate here. The treated men's weights average "
             f"{mean:.2f} and should average about 1: some kinds of men were almost never treated, "

@@ -29,7 +29,8 @@ class SalvageEffect(Record):
     naive: Ratio
     two_stage: Ratio
     sequential_stratification: Ratio
-    marginal_structural: Ratio
+    marginal_structural: Ratio | None
+    """None if too few candidates for ADT recurred with it, or without it, as under a firm rule."""
     weights_treated: WeightSummary
     weights_untreated: WeightSummary
 
@@ -47,11 +48,12 @@ def salvage_effect(cohort: Cohort, seed: int = 0) -> SalvageEffect:
             raise InputError(f"Too few {what}: the cohort has {count}, and needs {fewest}.")
     curves, spells = methods.Curves.of(cohort), methods.structural_spells(cohort, seed)
     last = spells.take(spells.last)
+    comparable = np.bincount(last.on_adt[last.event], minlength=2).min() >= FEWEST_EVENTS
     return SalvageEffect(
         naive=_ratio(methods.naive(cohort, curves)),
         two_stage=_ratio(methods.two_stage(cohort, curves)),
         sequential_stratification=_ratio(methods.sequential_stratification(cohort, curves)),
-        marginal_structural=_ratio(methods.marginal_structural(spells)),
+        marginal_structural=_ratio(methods.marginal_structural(spells)) if comparable else None,
         weights_treated=summarise(last.weight[last.on_adt]),
         weights_untreated=summarise(last.weight[~last.on_adt]),
     )

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from statsmodels.duration.hazard_regression import PHReg
 
+from app.reports.salvage import salvage_report
 from models.cohort.records import Patients
+from models.cohort.summary import summarise
+from models.salvage.effect import salvage_effect
+from models.simulation.observe import simulate
 from models.survival.cox import fit_cox
 from models.survival.spells import Spells
 
@@ -71,3 +75,23 @@ def test_a_weight_of_two_is_a_second_copy(data):
     assert fit_cox(weighted, x).risk(x, 0.5, 2) == pytest.approx(
         fit_cox(spells.take(twice), x[twice]).risk(x, 0.5, 2)
     )
+
+
+@pytest.mark.parametrize("spared", [0, 0.03])
+def test_a_firm_rule_for_adt_leaves_no_marginal_estimate_and_says_why(spared):
+    cohort = simulate(1200, seed=12)[0]
+    men, tests = cohort.patients, cohort.tests
+    high = tests.where((tests.psa > 3) & (tests.years > 1))
+    high = high.where(high.years < men.followup[high.man])
+    high = high.where((np.random.default_rng(0).random(len(men)) >= spared)[high.man])
+    start = men.salvage_adt_start.copy()
+    np.minimum.at(start, high.man, high.years)
+    ruled = replace(
+        cohort,
+        patients=replace(men, salvage_adt_start=start),
+        tests=tests.where(tests.years <= start[tests.man]),
+    )
+    found = salvage_effect(ruled)
+    assert found.marginal_structural is None
+    assert found.two_stage.lower < found.two_stage.upper
+    assert b"firm PSA rule" in salvage_report(found, summarise(ruled))
