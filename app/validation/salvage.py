@@ -41,8 +41,8 @@ def notes(effect: SalvageEffect) -> list[str]:
     if effect.marginal_structural is None:
         found.append(
             "There is no marginal estimate: among the candidates for ADT, it needs "
-            f"{FEWEST_EVENTS} recurrences each with and without it. If ADT follows a firm PSA rule, "
-            "no untreated man is like a treated one, and the other estimates are extrapolations."
+            f"{FEWEST_EVENTS} recurrences each with and without it. Under a firm PSA rule "
+            "no untreated man is like a treated one, so do not rely on the other estimates."
         )
     elif (mean := effect.weights_treated.mean) < _SOUND_MEAN_WEIGHT:
         found.append(

@@ -152,7 +152,7 @@ def structural_spells(cohort: Cohort, seed: int) -> Spells:
     visits, chance = candidate_visits(cohort, seed)
     years = visits.years - visits.years[np.searchsorted(visits.man, visits.man)]
     time = np.column_stack([ramps(years, knots_of(years, 5)), visits.first])
-    by_time = np.ones(len(visits))
+    by_time: Floats = np.ones(len(visits))
     if not visits.starts.all():
         by_time = Logistic().predict(time, visits.starts, np.ones(len(visits)), time, seed)
     spells = since_entry(weighted_spells(visits, chance, by_time))
