@@ -1,4 +1,4 @@
-"""Time and memory of the default regime estimator, beside the paper's one forest in R.
+"""CPU time and memory of the default regime estimator, beside the paper's one forest in R.
 
 python -m benchmarks.regimes_speed [--rscript PATH]
 """
@@ -26,7 +26,7 @@ MEN = 2800
 R_FOREST = """
 d <- as.matrix(read.table(commandArgs(TRUE)[1]))
 grow <- function() randomForest::randomForest(d[, -1], d[, 1], ntree = 1000, mtry = 2)
-cat(system.time(suppressWarnings(grow()))[["elapsed"]])
+cat(sum(system.time(suppressWarnings(grow()))[1:2]))
 """
 
 
@@ -34,23 +34,23 @@ def one_man():
     """Time the answer for one man, from request to JSON."""
     model, seconds = ServedModel(read_model()), []
     for seed in range(200):
-        started = time.perf_counter()
+        started = time.process_time()
         request = RegimeRequest.model_validate(EXAMPLE | {"seed": seed})
         for_man(model, model.regimes, request).model_dump_json()
-        seconds.append(time.perf_counter() - started)
+        seconds.append(time.process_time() - started)
     median, slow = 1000 * np.percentile(seconds, [50, 95])
     print(f"one man: median {median:.1f} ms, 95th percentile {slow:.1f} ms")
 
 
 def cohort_of(men):
     """Time all thresholds with intervals, and then the groups that a model file also holds."""
-    cohort, started = simulate(men, 1)[0], time.perf_counter()
+    cohort, started = simulate(men, 1)[0], time.process_time()
     analysis = Analysis(cohort, Plan())
-    population, middle = analysis.population(), time.perf_counter()
+    population, middle = analysis.population(), time.process_time()
     analysis.results(population)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(
-        f"{men} men: {middle - started:.2f} s, and {time.perf_counter() - middle:.2f} s more for "
+        f"{men} men: {middle - started:.2f} s, and {time.process_time() - middle:.2f} s more for "
         f"the groups; peak memory {peak:.2f} GB"
     )
 
@@ -70,7 +70,7 @@ if __name__ == "__main__":
     parser.add_argument("--rscript", help="Rscript, with randomForest installed.")
     options = parser.parse_args()
     one_man()
-    cohort_of(MEN)
-    cohort_of(10 * MEN)
+    for men in (MEN, MEN, MEN, 10 * MEN):
+        cohort_of(men)
     if options.rscript:
         r_forest(options.rscript)

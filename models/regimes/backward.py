@@ -15,24 +15,23 @@ class Regression:
     def __init__(self, columns: Floats, man: Ints, rows: Ints, known: Bools, value: Floats) -> None:
         rows = rows[(np.diff(man[rows], append=-1) != 0) & known[rows]]
         x, self.shape = columns[rows], value.shape[1:]
-        y = value[man[rows]].reshape(len(rows), value[0].size)
         inverse = np.linalg.inv(x.T.astype(float) @ x + np.eye(x.shape[1])).astype(np.float32)
         self.columns, self.man = columns, man
-        # One more row, of zeros, stands for the men who are not in the fit.
+        # One more row, with no pull, stands for the men who are not in the fit.
         self.place = np.full(len(value), len(rows))
         self.place[man[rows]] = np.arange(len(rows))
-        pull = x @ inverse
-        self.coefficients = pull.T @ y
-        self.pull = np.pad(pull / (1 - np.vecdot(pull, x))[:, None], ((0, 1), (0, 0)))
-        self.residual = np.zeros((len(rows) + 1, y.shape[1]), np.float32)
-        np.matmul(x, -self.coefficients, out=self.residual[:-1])
-        self.residual[:-1] += y
+        self.x = np.pad(x, ((0, 1), (0, 0)))
+        self.y = value[np.append(man[rows], 0)].reshape(len(self.x), -1)
+        pull = self.x @ inverse
+        self.coefficients = pull.T @ self.y
+        self.pull = pull / (1 - np.vecdot(pull, self.x))[:, None]
 
     def predict(self, rows: Ints) -> Floats:
         """Give what the fit would have said without the man himself."""
         x, own = self.columns[rows], self.place[self.man[rows]]
-        fitted = x @ self.coefficients
-        fitted -= np.vecdot(x, self.pull[own])[:, None] * self.residual[own]
+        sway = np.vecdot(x, self.pull[own])[:, None]
+        fitted = (x + sway * self.x[own]) @ self.coefficients
+        fitted -= sway * self.y[own]
         return np.asarray(fitted.reshape(len(rows), *self.shape))
 
 

@@ -1,6 +1,7 @@
 """Probabilities of a yes-or-no outcome, each from a model that never saw that patient."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,16 @@ class Logistic:
 
     prior_sd: float = 2.0
 
+    @cached_property
+    def _model(self) -> Any:
+        """Each fit starts from the last, to end sooner, so all must have the same columns."""
+        return LogisticRegression(
+            C=self.prior_sd**2, solver="newton-cholesky", tol=1e-6, warm_start=True
+        )
+
     def predict(self, x: Floats, y: Bools, weight: Floats, new: Floats, seed: int) -> Floats:
         """Learn from `x` and `y`, and give the probability for each row of `new`."""
-        model = LogisticRegression(C=self.prior_sd**2, solver="newton-cholesky", tol=1e-6)
-        return np.asarray(model.fit(x, y, weight).predict_proba(new)[:, 1])
+        return np.asarray(self._model.fit(x, y, weight).predict_proba(new)[:, 1])
 
 
 @dataclass(frozen=True)
