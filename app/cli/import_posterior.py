@@ -39,11 +39,12 @@ def import_posterior(
     from app.reading.cohort import read_cohort
     from app.reading.posterior import read_posterior
     from app.registry.vetting import vet
+    from models.death.fitting import with_mortality
     from models.joint import file
 
     if not 1 <= len(name) <= 120:
         raise InputError("--name must have 1 to 120 characters.")
-    check_destination(out, overwrite=force)
+    check_destination(out, overwrite=force, inputs=(posterior, cohort))
     own = read_posterior(posterior, level_link, error_df)
     read = read_cohort(cohort, population=population, date_order=date_order)
     say_set_aside(read)
@@ -59,7 +60,7 @@ def import_posterior(
         name=name,
         training_data=training_data,
     )
-    content = file.to_bytes(model)
+    content = file.to_bytes(with_mortality(model, read.cohort.patients))
     card = ServedModel(vet(content)).card
     write_whole(out, content)
     if as_json:
