@@ -1,15 +1,14 @@
 """Running the real `psacast` command, and a real server on loopback."""
 
+import http.client
 import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-
-import httpx2
 
 PSACAST = Path(sys.executable).with_name("psacast")
 ROOT = Path(__file__).parents[2]
@@ -60,7 +59,7 @@ def server(*args, env=None, program=PSACAST, log=None, until="/readyz"):
             )
         try:
             deadline = time.monotonic() + 120
-            while not _answers(url + until):
+            while not _answers(port, until):
                 assert process.poll() is None, log.read_text()
                 assert time.monotonic() < deadline, log.read_text()
                 time.sleep(0.05)
@@ -79,8 +78,11 @@ def eventually(condition, seconds=20):
     return result
 
 
-def _answers(url):
+def _answers(port, path):
+    """Ask without HTTPX, whose every new client loads the certificates and slows the start."""
     try:
-        return httpx2.get(url).is_success
-    except httpx2.TransportError:
+        with closing(http.client.HTTPConnection("127.0.0.1", port, 5)) as connection:
+            connection.request("GET", path)
+            return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
         return False
