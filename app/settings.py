@@ -21,7 +21,7 @@ class Settings(BaseSettings):
     """The one model file to serve, whatever the database holds."""
 
     seed_reference_model: bool = True
-    """Put the reference model into a database that has never held a model."""
+    """Serve this release's reference model until an admin uploads or chooses a model."""
 
     require_client_token: bool = False
     """Have the API predict only for callers that send a token."""

@@ -73,7 +73,10 @@ def _database() -> "Database":
     from app.registry.database import Database
     from app.settings import read_settings
 
-    return Database(read_settings().database_url)
+    database = Database(read_settings().database_url)
+    # Another user or shell may have another database than the service's.
+    say(f"Database: {database.name}")
+    return database
 
 
 def _actor() -> str:

@@ -8,10 +8,14 @@ from app.prediction.notices import Caution, RefusalError
 from app.prediction.record import Prediction
 from app.prediction.served import ModelCard, ServedModel
 from app.registry.panel import PANEL
+from models.joint.header import Range, Training
 from models.record import Record
 
 _OPTIONAL_INPUTS = {"dose_gy": "the dose of radiotherapy", "age": "his age"}
-_OPTIONAL_RESULTS = {"regimes": "the comparison of thresholds for salvage ADT"}
+_OPTIONAL_RESULTS = {
+    "has_regimes": "regimes (the comparison of thresholds for salvage ADT)",
+    "mortality": "the chance of dying of something else first",
+}
 
 
 class PanelRow(Record):
@@ -67,19 +71,38 @@ def _changes(candidate: ServedModel, active: ServedModel | None) -> Iterator[tup
         if _requires(candidate, field) and not (active and _requires(active, field)):
             yield "new_input", f"It newly requires {words} ({field}), and refuses men without it."
     for part, words in _OPTIONAL_RESULTS.items():
-        if getattr(candidate, part, None) is None:
-            had = ", which the active model has" if active and getattr(active, part, None) else ""
-            yield "missing_result", f"It lacks {part} ({words}){had}."
+        if not getattr(candidate.card, part):
+            had = ", which the active model has" if active and getattr(active.card, part) else ""
+            yield "missing_result", f"It lacks {words}{had}."
     if active is None:
         return
     new, old = candidate.header, active.header
     if (old.training_data, new.training_data) == ("clinical", "simulated"):
         yield "simulated_model", "It was fitted to simulated data, unlike the active model."
-    if lost := sorted(set(old.training.groups) - set(new.training.groups)):
+    if candidate.label.id == active.label.id:
+        for summary in old.validations:
+            if summary not in new.validations:
+                yield "lost_validation", f"Its card lacks the validation on {summary.cohort_name}."
+    yield from _coverage(new.training, old.training)
+
+
+def _coverage(new: Training, old: Training) -> Iterator[tuple[str, str]]:
+    if lost := sorted(set(old.groups) - set(new.groups)):
         yield (
             "fewer_men",
             f"It refuses men with {' or '.join(lost)} cancer, of whom it saw too few.",
         )
-    if new.training.followup_years < old.training.followup_years:
-        years = f"{new.training.followup_years:g} years, not {old.training.followup_years:g}"
+    for (words, unit), (now, before) in {
+        ("PSA before treatment", "ng/mL"): (new.baseline_psa, old.baseline_psa),
+        ("PSA since", "ng/mL"): [Range(low=0, high=men.highest_psa) for men in (new, old)],
+        ("dose", "Gy"): (new.eqd2_gy, old.eqd2_gy),
+    }.items():
+        if now and before and (now.low > before.low or now.high < before.high):
+            yield (
+                "narrower_range",
+                f"Its range of {words} is {now.low:g} to {now.high:g} {unit}, not {before.low:g} "
+                f"to {before.high:g}. Men outside it are warned, or refused if far outside.",
+            )
+    if new.followup_years < old.followup_years:
+        years = f"{new.followup_years:g} years, not {old.followup_years:g}"
         yield "shorter_followup", f"Its men were followed for up to {years}."

@@ -33,7 +33,8 @@ def locate(url: str | None) -> sa.URL:
     except (sa.exc.ArgumentError, ValueError):
         address = sa.URL.create("unreadable")
     backend = address.get_backend_name()
-    if backend in ("postgresql", "postgres"):
+    # An unescaped @ would put the rest of the password into the host's name, and so into the log.
+    if backend in ("postgresql", "postgres") and "@" not in f"{address.host}{address.database}":
         return address.set(
             drivername="postgresql+psycopg", query={**_POSTGRESQL_TIMEOUTS, **address.query}
         )
@@ -41,7 +42,7 @@ def locate(url: str | None) -> sa.URL:
         return address.set(drivername="sqlite")
     raise InputError(
         "PSACAST_DATABASE_URL must look like sqlite:////path/to/file or "
-        "postgresql://user:password@host/database."
+        "postgresql://user:password@host/database, with %40 for any @ in the password."
     )
 
 
@@ -51,6 +52,8 @@ class Database:
     def __init__(self, url: str | None) -> None:
         address = locate(url)
         self._file = Path(address.database or "") if address.drivername == "sqlite" else None
+        self.name = str(self._file.absolute() if self._file else address.set(query={}))
+        """Where it is, without the password."""
         self._migrated = False
         if self._file:
             # Opening the file for each use notices at once when it is moved or restored.

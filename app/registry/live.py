@@ -49,6 +49,7 @@ class Live:
         self.snapshot = Snapshot(Catalogue((self.fixed,)) if self.fixed else None)
         self.load = lru_cache(_KEPT_LOADED)(self._load)
         self._report = report
+        self._to_seed = settings.seed_reference_model
         self._active: dict[str, ServedModel] = {}
         self._lock = threading.Lock()
         self._last_read = float("-inf")
@@ -116,11 +117,11 @@ class Live:
         digests = frozenset(token.digest for token in tokens.in_force(self.database))
         if self.fixed:
             return Snapshot(self.snapshot.catalogue, {}, digests, database_up=True)
-        entries = store.entries(self.database)
-        # A database that is empty under a running worker has been lost; it is not a first start.
-        if not entries and self.settings.seed_reference_model and self.snapshot.tokens is None:
+        # Only once: a database that is empty under a running worker has been lost.
+        if self._to_seed:
             store.seed(self.database)
-            entries = store.entries(self.database)
+            self._to_seed = False
+        entries = store.entries(self.database)
         pinnable = {entry.id: entry.served_file for entry in entries if entry.served_file}
         known = Snapshot(None, pinnable, digests, database_up=True)
         files = [pinnable[entry.id] for entry in entries if entry.status == "active"]

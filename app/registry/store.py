@@ -11,7 +11,7 @@ from pydantic import Field
 from app.registry import audit
 from app.registry.database import Database
 from app.registry.errors import ConflictError, NotFoundError
-from app.registry.tables import active_models, model_files, models, now
+from app.registry.tables import active_models, audit_log, model_files, models, now
 from app.resources import REFERENCE_MODEL
 from models.errors import ModelFileError
 from models.joint import file
@@ -27,6 +27,11 @@ _STATUS = sa.case(
 _ENTRIES = sa.select(
     *(column for column in models.c if column.name != "withdrawn"), _STATUS.label("status")
 ).outerjoin_from(models, active_models)
+_FIRST_START, _NEW_RELEASE = "(first start)", "(new release)"
+_MANAGED = sa.exists().where(
+    audit_log.c.action.in_(("upload", "activate", "withdraw")),
+    audit_log.c.actor.not_in((_FIRST_START, _NEW_RELEASE)),
+)
 
 
 class Entry(Record):
@@ -94,13 +99,22 @@ def withdraw(database: Database, model_id: str, actor: str) -> Entry:
 
 
 def seed(database: Database) -> None:
-    """Put the reference model into a database that has never held a model."""
+    """Activate this release's reference model, unless an admin has ever chosen among models.
+
+    A file goes in only once, so replicas of two releases do not switch back and forth.
+    """
+    upload = REFERENCE_MODEL.read_bytes()
+    stored = sa.exists().where(model_files.c.digest == hashlib.sha256(upload).hexdigest())
+    settled = sa.select(stored | _MANAGED)
+    with database.reading() as connection:  # An ordinary start does not wait for writers.
+        if connection.scalar(settled):
+            return
     with database.writing() as connection:
-        if not connection.execute(sa.select(models.c.id)).first():
-            upload = REFERENCE_MODEL.read_bytes()
+        if not connection.scalar(settled):
+            actor = _NEW_RELEASE if connection.scalar(sa.select(models.c.id)) else _FIRST_START
             model = file.from_bytes(upload)
-            _add(connection, upload, model, "(first start)")
-            _activate(connection, _entry(connection, model.id), "(first start)")
+            _add(connection, upload, model, actor)
+            _activate(connection, _entry(connection, model.id), actor)
 
 
 def _entry(connection: sa.Connection, model_id: str) -> Entry:
@@ -151,9 +165,8 @@ def _activate(connection: sa.Connection, chosen: Entry, actor: str) -> None:
         active_models.insert().values(population=chosen.population, model_id=chosen.id)
     )
     _change(connection, chosen.id, served_file=chosen.file)
-    audit.record(
-        connection, actor, "activate", chosen.id, f"in place of {before}" if before else ""
-    )
+    replaced = f", in place of {before}" if before not in (None, chosen.id) else ""
+    audit.record(connection, actor, "activate", chosen.id, f"file {chosen.file}{replaced}")
 
 
 def _change(connection: sa.Connection, model_id: str, **facts: object) -> bool:

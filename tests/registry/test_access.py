@@ -3,13 +3,15 @@ import json
 import re
 
 import pytest
+from typer.testing import CliRunner
 
 from app.admin.access import COOKIE
+from app.cli.token import commands
 from app.registry import sessions, tables, tokens
 from tests.support.deployment import ADMIN, PREDICTIONS, bearer, code, make_token
 from tests.support.model_files import refit
 from tests.support.requests import example
-from tests.support.running import eventually, psacast
+from tests.support.running import eventually
 
 
 def log_in(client, token, url="/admin/login", **options):
@@ -57,7 +59,14 @@ def test_every_admin_route_needs_an_admin_token(deployment, database, reference)
 
 def test_tokens_are_made_listed_and_revoked_on_the_command_line(database, replica):
     client, env = replica(require_client_token=True), {"PSACAST_DATABASE_URL": database.url}
-    made = psacast("token", "create", "ehr", "--role", "client", "--json", env=env)
+
+    def token(*args):
+        done = CliRunner().invoke(commands, args, env=env)
+        assert done.exit_code == 0, done.output
+        assert client.app.state.live.database.name in done.stderr
+        return done
+
+    made = token("create", "ehr", "--role", "client", "--json")
     secret = json.loads(made.stdout)["token"]
 
     def status(**options):
@@ -70,11 +79,11 @@ def test_tokens_are_made_listed_and_revoked_on_the_command_line(database, replic
     )
     assert client.post(PREDICTIONS, content=b"{").status_code == 401
     assert client.get("/").status_code == client.get("/api/v1/models/active").status_code == 200
-    assert "ehr" in psacast("token", "list", env=env).stdout
+    assert "ehr" in token("list").stdout
     with client.app.state.live.database.reading() as connection:
         for table in tables.metadata.tables.values():
             assert secret not in str(connection.execute(table.select()).all())
-    psacast("token", "revoke", "ehr", env=env)
+    token("revoke", "ehr")
     eventually(lambda: status(headers=bearer(secret)) == 401)
 
 

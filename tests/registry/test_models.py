@@ -2,11 +2,16 @@ import psycopg
 import pytest
 from fastapi.testclient import TestClient
 
+from app.prediction.served import ServedModel
+from app.registry.comparison import compare
+from app.resources import REFERENCE_MODEL
 from app.service import create_app
 from app.settings import Settings
+from models.joint import file
+from models.validation.summary import ValidationSummary
 from tests.support.databases import PostgresDatabase
 from tests.support.deployment import PREDICTIONS, Deployment, bearer, code, make_token
-from tests.support.model_files import id_of, refit, with_dose
+from tests.support.model_files import altered, id_of, refit, with_dose
 from tests.support.requests import example
 from tests.support.running import eventually
 
@@ -56,6 +61,8 @@ def test_a_new_card_keeps_the_id_and_waits_to_be_activated(deployment):
     assert deployment.predict().json()["model"]["name"] == "First"
     deployment.activate(first)
     assert deployment.predict().json()["model"]["name"] == "Second\0"
+    activated, uploaded = deployment.get("/audit").json()["entries"][:2]
+    assert activated["detail"] == uploaded["detail"]
 
 
 def test_each_population_has_its_own_model(deployment, reference):
@@ -89,6 +96,40 @@ def test_the_comparison_shows_the_risks_and_what_callers_would_notice(deployment
     assert "lacks regimes" in changes["missing_result"]
     assert "which the active model has" in changes["missing_result"]
     assert deployment.get(f"/models/{reference.id}").json()["changes"] == []
+
+
+def test_the_comparison_names_lost_results_ranges_and_validations(served):
+    def changes(header, active=served):
+        found = compare(ServedModel(file.from_bytes(altered(header))), active).changes
+        return "\n".join(change.message for change in found)
+
+    assert "dying of something else first, which the active" in changes({"mortality": None})
+    narrow = changes({"training": {"baseline_psa": {"low": 4, "high": 15}, "highest_psa": 6}})
+    assert "before treatment is 4 to 15 ng/mL" in narrow
+    assert "PSA since is 0 to 6 ng/mL" in narrow
+    validated = ServedModel(file.from_bytes(altered()))
+    summary = ValidationSummary.model_construct(cohort_name="Our clinic")
+    validated.header = validated.header.model_copy(update={"validations": (summary,)})
+    assert "lacks the validation on Our clinic" in changes({}, validated)
+
+
+def test_a_new_release_brings_its_reference_model_until_an_admin_takes_over(
+    deployment, replica, reference, monkeypatch, tmp_path
+):
+    def release(content, **settings):
+        monkeypatch.setattr("app.registry.store.REFERENCE_MODEL", tmp_path / "bundled")
+        (tmp_path / "bundled").write_bytes(content)
+        return Deployment(replica(**settings), None).answering()
+
+    before, second = deployment.predict().json(), id_of(refit(0.1))
+    assert release(refit(0.1), seed_reference_model=False) == reference.id
+    assert release(refit(0.1)) == second
+    assert deployment.audit()[-1] == ("(new release)", "activate", second)
+    assert deployment.predict(pin=reference.id).json() == before
+    assert release(REFERENCE_MODEL.read_bytes()) == second
+    deployment.activate(reference.id)
+    assert release(refit(0.2)) == reference.id
+    assert deployment.statuses() == {reference.id: "active", second: "retired"}
 
 
 def test_a_model_file_in_the_settings_is_the_only_one_served(

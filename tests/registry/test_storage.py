@@ -67,6 +67,10 @@ def test_a_database_from_a_newer_release_is_left_alone(opened, replica, caplog):
     assert store.entries(opened) == []
 
 
+def test_a_database_is_named_without_its_password():
+    assert "secret" not in Database("postgresql://a:secret@b/c?password=secret").name
+
+
 def test_the_default_is_a_file_in_the_users_data_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("XDG_DATA_HOME", raising=False)
@@ -74,7 +78,11 @@ def test_the_default_is_a_file_in_the_users_data_folder(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "url", ["secret", "mysql://a:secret@b/c", "sqlite://", "sqlite:///:memory:"]
+    "url",
+    [
+        *("secret", "mysql://a:secret@b/c", "sqlite://", "sqlite:///:memory:"),
+        *("postgresql://a:my@secret@b/c", "postgresql://a:my@secret/1@b/c"),
+    ],
 )
 def test_an_unusable_address_is_refused_without_repeating_it(url):
     with pytest.raises(InputError, match="PSACAST_DATABASE_URL") as refusal:
