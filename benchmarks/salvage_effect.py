@@ -60,7 +60,8 @@ def one_cohort(care, patients: int, seed: int) -> tuple[list[tuple[float, float]
     cohort, started = observe(men, care(men, rng)), time.perf_counter()
     effect = salvage_effect(cohort, seed)
     ratios = [getattr(effect, method) for method in METHODS]
-    return [(r.log_hazard_ratio, r.standard_error) for r in ratios], time.perf_counter() - started
+    found = [(r.log_hazard_ratio, r.standard_error) if r else (np.nan, np.nan) for r in ratios]
+    return found, time.perf_counter() - started
 
 
 def main() -> None:
@@ -78,9 +79,9 @@ def main() -> None:
         found = np.array([run[0] for run in runs]).transpose(1, 2, 0)
         for method, truth, (estimate, error) in zip(METHODS, truths, found, strict=True):
             print(
-                f"| {name} | {method} | {truth:.2f} | {estimate.mean() - truth:+.3f} "
-                f"| {estimate.std(ddof=1):.3f} | {error.mean():.3f} "
-                f"| {np.mean(abs(estimate - truth) <= 1.96 * error):.0%} |"
+                f"| {name} | {method} | {truth:.2f} | {np.nanmean(estimate) - truth:+.3f} "
+                f"| {np.nanstd(estimate, ddof=1):.3f} | {np.nanmean(error):.3f} "
+                f"| {np.mean(abs(estimate - truth) <= 1.96 * error):.1%} |"
             )
     print(f"\nOne cohort takes {np.median([run[1] for run in runs]):.1f} s.")
 

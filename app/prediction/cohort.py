@@ -11,7 +11,6 @@ from joblib import Parallel, delayed
 from app.prediction import eligibility
 from app.prediction.assess import RISING_BEYOND_MODEL, assess
 from app.prediction.notices import RefusalError
-from app.prediction.predict import DECIMALS
 from app.prediction.served import ServedModel
 from models.cohort.records import Cohort
 from models.joint.predict import forecast
@@ -84,11 +83,9 @@ class Scorer:
             )
         except RefusalError as refusal:
             return CohortRisk(patient, refusal.errors[0].code)
-        band = forecast.risk(forecast.cumulative_hazard(found.posterior, np.array([horizon])))
-        risk = np.round([band.centre[0], band.lower[0], band.upper[0]], DECIMALS).tolist()
         codes = tuple(caution.code for caution in found.cautions)
         held = _held_by_band(found.posterior, cohort, index, horizon)
-        return CohortRisk(patient, "ok", tuple(risk), codes, len(held), sum(held))
+        return CohortRisk(patient, "ok", found.risk(horizon), codes, len(held), sum(held))
 
     def _endpoint(self, cohort: Cohort, index: int, level: float) -> Endpoint:
         men, withheld, scored = cohort.patients, None, None

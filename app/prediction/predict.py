@@ -5,8 +5,7 @@ import datetime
 import numpy as np
 
 from app.prediction import clinical, death, eligibility, outlook
-from app.prediction.assess import DECIMALS as DECIMALS
-from app.prediction.assess import Assessment, assess
+from app.prediction.assess import DECIMALS, Assessment, assess
 from app.prediction.notices import Assumption, RefusalError
 from app.prediction.record import CurvePoint, ForecastPoint, Prediction, Risk
 from app.prediction.request import PredictionRequest

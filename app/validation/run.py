@@ -24,6 +24,7 @@ from models.validation.scoring import Resampler
 from models.validation.summary import LandmarkSummary, ValidationSummary
 
 SAME_COHORT = "training_cohort"
+UNMATCHED = "treated_men_unmatched"
 PHOENIX_DATES = "recurrences_on_phoenix_dates"
 
 
@@ -92,7 +93,7 @@ def validate(
         horizon_years=plan.horizon,
         salvage_adt=plan.salvage_adt,
         bootstrap_samples=plan.samples,
-        warnings=[*model.cautions, *_cautions(model, cohort, plan.data)],
+        warnings=[*model.cautions, *_cautions(model, cohort, plan.data), *_unmatched(landmarks)],
         landmarks=landmarks,
     )
 
@@ -118,6 +119,8 @@ def summarise(validation: Validation, cohort_name: str) -> ValidationSummary:
         raise InputError(
             "This is the model's own training cohort, so it is no validation to attach."
         )
+    if UNMATCHED in codes:
+        raise InputError("The weights for salvage ADT failed in this cohort; choose another way.")
     if any(landmark.events < SMALLEST_GROUP for landmark in validation.landmarks):
         raise InputError(f"A summary needs at least {SMALLEST_GROUP} recurrences at each landmark.")
     return ValidationSummary(
@@ -159,6 +162,16 @@ def cohort_cautions(cohort: Cohort) -> list[Caution]:
     return [Caution(code=PHOENIX_DATES, severity="warning", message=message)]
 
 
+def _unmatched(landmarks: list[Landmark]) -> list[Caution]:
+    if not any(found.treated_men_unmatched for found in landmarks):
+        return []
+    message = (
+        "Nearly every man of some kinds got salvage ADT, so nobody can stand in for them. "
+        "The observed risks are too low, and make the model seem to overstate risk."
+    )
+    return [Caution(code=UNMATCHED, severity="warning", message=message)]
+
+
 def _cautions(model: ServedModel, cohort: Cohort, data: TrainingData) -> list[Caution]:
     found, training = cohort_cautions(cohort), model.header.training
     if data == "simulated":
@@ -170,7 +183,10 @@ def _cautions(model: ServedModel, cohort: Cohort, data: TrainingData) -> list[Ca
         message = f"The cohort {why}. These figures are no clinical validation."
         found.insert(0, Caution(code="simulated_cohort", severity="warning", message=message))
     counts = (len(cohort), len(cohort.tests), cohort.patients.recurred.sum())
-    if counts == (training.patients, training.psa_tests, training.recurrences):
+    moved = model.header.recalibration
+    if counts == (training.patients, training.psa_tests, training.recurrences) or (
+        moved and counts[::2] == (moved.patients, moved.recurrences)
+    ):
         message = "This looks like the cohort that the model was fitted to, which flatters it."
         found.append(Caution(code=SAME_COHORT, severity="warning", message=message))
     return found

@@ -77,12 +77,20 @@ def groups(title: str, found: Sequence[Group]) -> Table:
             group.name,
             f"{group.patients:,}",
             str(group.events),
+            str(group.started_adt),
             "none" if group.predicted is None else f"{group.predicted:.1%}",
             shown(group.observed, ".1%"),
         ]
         for group in found
     ]
-    return [title, "Men", "Events", "Mean predicted", "Observed (Kaplan-Meier)"], rows
+    return [
+        title,
+        "Men",
+        "Events",
+        "Started ADT",
+        "Mean predicted",
+        "Observed (Kaplan-Meier)",
+    ], rows
 
 
 def _scores(title: str, named: Mapping[str, Scores]) -> Table:

@@ -28,6 +28,13 @@ def meets_phoenix(history: History) -> Bools:
     return above_nadir(history) >= PHOENIX_RISE - PSA_TOLERANCE
 
 
+def doubled_in_a_climb(history: History) -> bool:
+    """Tell whether the last two or more tests each rose, to twice the level and by 0.3 ng/mL."""
+    rises = int(np.append(np.diff(history.psa)[::-1] > 0, False).argmin())
+    latest, start = history.psa[-1] + PSA_TOLERANCE, history.psa[-1 - rises]
+    return bool(rises >= 2 and latest >= max(2 * start, start + 0.3))
+
+
 def largest_jump(history: History) -> float:
     """Give the largest factor by which PSA rose from one test to the next and stayed up.
 

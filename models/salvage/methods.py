@@ -68,7 +68,10 @@ class Curves:
         trajectory = Specification().trajectory
         direction = level * trajectory.level(years) + slope * trajectory.slope(years)
         points = qmc.MultivariateNormalQMC(np.zeros(direction.shape[1]), rng=0).random(_POINTS)
-        return np.asarray(np.vecmat(direction, self.spread[man]) @ np.vstack([points, -points]).T)
+        # EM takes a test to be as precise as a normal one; a t error carries less information.
+        df = Specification().error_df
+        spread = np.vecmat(direction, self.spread[man]) * np.sqrt((df + 3) / (df + 1))
+        return np.asarray(spread @ np.vstack([points, -points]).T)
 
 
 def naive(cohort: Cohort, curves: Curves) -> LogRatio:

@@ -96,6 +96,7 @@ def measure(
             else scoring.score({"joint": risk}, found.take(ok), resampler)[0]["joint"]
             for other, found in every_way.items()
         },
+        treated_men_unmatched=outcomes.unmatched,
         without_risk=[
             scoring.group(code, None, everyone.take(predictions.status == code), horizon, resampler)
             for code in np.unique(predictions.status[~ok]).tolist()
@@ -114,7 +115,8 @@ def _require_enough(outcomes: Outcomes, predictions: Predictions) -> None:
     start, end = predictions.landmark, predictions.landmark + predictions.horizon
     if not len(outcomes.case):
         reasons = ", ".join(np.unique(predictions.status))
-        raise InputError(f"Nobody at risk at year {start:g} got a risk from the model ({reasons}).")
+        advice = " Shorten the horizon or the landmark." * ("beyond_followup" in reasons)
+        raise InputError(f"Nobody at risk at year {start:g} got a risk ({reasons}).{advice}")
     for count, what in (
         (outcomes.case.sum(), f"recurred by year {end:g}"),
         (outcomes.control.sum(), f"were followed to year {end:g} without recurring"),

@@ -5,7 +5,7 @@ itself included. A control was followed to the horizon without recurring. Anyone
 and the cases and controls are weighted by the inverse chance of not having been.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -21,6 +21,7 @@ from models.weights.visits import visits_of
 
 Handling = Literal["weight", "censor", "event", "ignore"]
 HEAVIEST_WEIGHT = 30
+_MATCHED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ class FollowUp:
     def _spells(self) -> Spells:
         if self.handling == "weight":
             visits = visits_of(self.cohort, longest_gap=np.inf)
-            return weighted_spells(visits, chance_of_starting(visits, seed=self.seed))
+            return weighted_spells(
+                visits, chance_of_starting(visits, seed=self.seed, cross_fit=False)
+            )
         spells = Spells.of(self.cohort.patients)
         if self.handling == "ignore":
             return spells
@@ -63,7 +66,8 @@ class FollowUp:
         # Weights already stand in for the men who started ADT, so they are not lost as well.
         replaced = (stop == self.cohort.patients.salvage_adt_start) & (self.handling == "weight")
         lost = ~(case | control | replaced)
-        return Outcomes(stop - landmark, case, control, lost, weight).take(men)
+        treated = self.cohort.patients.salvage_adt_start <= landmark + horizon
+        return Outcomes(stop - landmark, case, control, lost, weight, treated).take(men)
 
 
 @dataclass(frozen=True)
@@ -75,12 +79,19 @@ class Outcomes:
     control: Bools
     lost: Bools
     adt_weight: Floats
+    treated: Bools
+    """He started salvage ADT before the horizon."""
 
     def take(self, men: Ints | Bools) -> Self:
         """Pick men by position or by mark."""
-        return type(self)(
-            self.years[men], self.case[men], self.control[men], self.lost[men], self.adt_weight[men]
-        )
+        return replace(self, **{f.name: getattr(self, f.name)[men] for f in fields(self)})
+
+    @property
+    def unmatched(self) -> bool:
+        """Tell whether the weights of the untreated men fall far short of replacing the treated."""
+        replaced = ~(self.case | self.control | self.lost)
+        extra = (self.adt_weight[~replaced] - 1).sum()
+        return bool(replaced.sum() >= 10 and extra < _MATCHED_SHARE * replaced.sum())
 
     def weights(self, copies: Floats) -> Floats:
         """Give weights that sum to 1 over the cases and controls, with so many copies of each man.

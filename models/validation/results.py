@@ -26,6 +26,7 @@ class Group(Record):
     name: str
     patients: int
     events: int
+    started_adt: int
     predicted: float | None
     observed: Interval | None
     observed_by_time: list[float]
@@ -63,5 +64,7 @@ class Landmark(Record):
     decision_curve: list[DecisionPoint]
     subgroups: list[Subgroup]
     by_salvage_adt: dict[str, Scores]
+    treated_men_unmatched: bool
+    """Too few untreated men were like the treated ones for weighting to work."""
     without_risk: list[Group]
     """The men who got no risk, by the code of the reason, and how they fared."""

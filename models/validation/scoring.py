@@ -117,6 +117,7 @@ def group(
         name=name,
         patients=men,
         events=int(case.sum()),
+        started_adt=int(outcomes.treated.sum()),
         predicted=round(float(risk.mean()), 5) if men and risk is not None else None,
         observed=observed,
         observed_by_time=curve,

@@ -24,11 +24,14 @@ def chance_of_starting(
     within: float | None = None,
     trees: int = 1000,
     seed: int = 0,
+    cross_fit: bool = True,
 ) -> Floats:
     """Give each row's chance that ADT starts before the next test, from other men's rows.
 
     With `within`, it is the chance that ADT starts within so many years, whatever tests intervene.
     A row whose follow-up ended before ADT would usually have begun counts for that much less.
+    Without `cross_fit` the model sees every row, which gives steadier weights in a small cohort
+    when they are used with no outcome model.
     """
     outcome = visits.starts if within is None else visits.wait <= within
     followed = visits.patients.followup[visits.man] - visits.years
@@ -37,6 +40,8 @@ def chance_of_starting(
     if model == "none":
         return np.full(len(visits), outcome.sum() / max(weight.sum(), 1))
     learner, x = learner_for(model, visits, np.arange(len(visits)), visits.years, trees)
+    if not cross_fit and 0 < outcome.sum() < len(outcome):
+        return learner.predict(x, outcome, weight, x, seed)
     fold = folds_of(visits.patients.patient_id, seed)[visits.man]
     return out_of_patient(learner, x, outcome, fold, weight=weight, seed=seed)
 

@@ -67,6 +67,8 @@ def test_the_known_cases_are_withheld_or_high(served, stable, then):
 @pytest.mark.parametrize(
     "values",
     [
+        pytest.param([*settled(16), 0.65, 0.85, 1.1, 1.4, 1.8], id="the start of a slow rise"),
+        pytest.param([*settled(20), 0.8, 1.3], id="the start of a fast rise"),
         pytest.param([150], id="an only test that is far too high"),
         pytest.param([*settled(16, 0.03), 0.1, 0.25, 0.6], id="a take-off from very low"),
         pytest.param([*settled(20), 3, 3, 3, 3, 3, 3, 3], id="a step up that has levelled off"),

@@ -13,8 +13,9 @@ from app.validation.run import PHOENIX_DATES, Plan, cohort_cautions, predictions
 from models.cohort.course import meets_phoenix
 from models.cohort.records import Tests
 from models.errors import InputError
-from models.simulation.observe import simulate
+from models.simulation.observe import observe, simulate
 from models.simulation.reference import reference_truth
+from models.validation.outcomes import FollowUp
 from models.validation.recalibration import recalibrate
 from tests.support.running import psacast
 
@@ -94,6 +95,14 @@ def test_nothing_after_the_landmark_changes_a_risk(served):
 def test_what_cannot_be_validated_gets_a_reason(served, plan, message):
     with pytest.raises(InputError, match=message):
         validate(served, simulate(40, seed=1)[0], None, plan)
+
+
+def test_weighting_under_a_firm_rule_for_adt_is_flagged():
+    cohort, men = simulate(2000, seed=4)
+    firm = observe(men, men.first_rise_above(3) + 0.1)
+    for group, flagged in ((cohort, False), (firm, True)):
+        at_risk = np.flatnonzero(group.at_risk(3))
+        assert FollowUp(group, "weight").outcomes(at_risk, 3, 3).unmatched is flagged
 
 
 def test_recurrences_on_phoenix_dates_are_noticed():

@@ -60,5 +60,7 @@ def test_net_benefit_by_hand():
 
 def test_the_risk_is_unknown_when_everybody_left_was_lost():
     case = np.array([True, False])
-    outcomes = Outcomes(np.array([1.0, 2.0]), case, np.zeros(2, bool), ~case, np.ones(2))
+    outcomes = Outcomes(
+        np.array([1.0, 2.0]), case, np.zeros(2, bool), ~case, np.ones(2), np.zeros(2, bool)
+    )
     assert np.isnan(outcomes.weights(np.ones(2))).all()

@@ -28,6 +28,7 @@ _CAUSES = {
     "spread": "the cancer has spread",
     "recurred": "the cancer has recurred",
     "stale_psa": "the last PSA is over 2 years old",
+    "psa_limit_too_high": "the last PSA is only a high limit",
     "missing_field": "data are missing",
     "conflicting_data": "the record conflicts",
     "unclear_data": "the record is unclear",

@@ -53,15 +53,14 @@ def pattern(posterior: Posterior) -> Pattern:
     confirmed = len(residual) > 1 and residual[-2:].min() > 2
     if departed and rise >= (0.3 if confirmed else 1.0):
         return Pattern.BEYOND
+    doubted = [REASSURING_RISK] if run > 2.25 and course.doubled_in_a_climb(history) else []
     if course.meets_phoenix(history)[-1]:
         jump = course.largest_jump(history)
-        doubted = [
+        doubted += [
             risk for risk, most_run, most_jump in _DOUBTS if run > most_run or jump >= most_jump
         ]
-        if _climbed(posterior, history):
-            doubted.append(REASSURING_RISK)
-        if doubted and _three_year_risk(posterior) < max(doubted):
-            return Pattern.BEYOND
+    if doubted and _three_year_risk(posterior) < max(doubted):
+        return Pattern.BEYOND
     return Pattern.HIGH if departed else Pattern.FOLLOWED
 
 
