@@ -41,11 +41,18 @@ def import_posterior(
     from app.registry.vetting import vet
     from models.death.fitting import with_mortality
     from models.joint import file
+    from models.joint.draws import scalars
 
     if not 1 <= len(name) <= 120:
         raise InputError("--name must have 1 to 120 characters.")
     check_destination(out, overwrite=force, inputs=(posterior, cohort))
     own = read_posterior(posterior, level_link, error_df)
+    for parameter, values in scalars(own.specification, own.draws):
+        if values.min() == values.max():
+            raise InputError(
+                f"{posterior}: {parameter} is the same in every draw, so its convergence cannot "
+                "be judged. Give it a prior, however narrow, in place of a fixed value."
+            )
     read = read_cohort(cohort, population=population, date_order=date_order)
     say_set_aside(read)
 

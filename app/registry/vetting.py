@@ -33,7 +33,7 @@ def vet(content: bytes) -> JointModel:
         raise RefusalError.because("invalid_model", None, _reason(content, error)) from error
     try:
         if faults := convergence.model_faults(model):
-            raise _refusal("poor_convergence", "The fit did not converge", faults)
+            raise _refusal("poor_convergence", f"The fit did not converge{_worst(model)}", faults)
         with np.errstate(all="ignore"):
             faults = list(_nonsense(ServedModel(model)))
     except (ValueError, ArithmeticError):
@@ -45,6 +45,12 @@ def vet(content: bytes) -> JointModel:
 
 def _refusal(code: str, lead: str, faults: list[str]) -> RefusalError:
     return RefusalError.because(code, None, f"{lead}: {'; '.join(faults[:_MOST_REASONS])}.")
+
+
+def _worst(model: JointModel) -> str:
+    r_hats = {name: estimate.r_hat for name, estimate in model.header.parameters.items()}
+    unmixed = [name for name in r_hats if r_hats[name] > convergence.MAX_R_HAT]
+    return f", least of all for {max(unmixed, key=r_hats.__getitem__)}" if unmixed else ""
 
 
 def _reason(content: bytes, error: ModelFileError) -> str:

@@ -16,6 +16,10 @@ def second_half_higher(values):
 
 
 INVALID, UNCONVERGED, NONSENSE = "invalid_model", "poor_convergence", "implausible_model"
+UNMIXED = {
+    "diagnostics": {"max_r_hat": 1.3},
+    "parameters": {"psa_slope": {"mean": 1, "lower": 0, "upper": 2, "ess": 9, "r_hat": 1.3}},
+}
 FAULTS = {
     "empty": (lambda: b"", INVALID, "not a model file"),
     "a pickle": (lambda: pickle.dumps({"a": 1}), INVALID, "not a model file"),
@@ -27,6 +31,7 @@ FAULTS = {
     "nan": (lambda: altered(psa_level=lambda x: x * np.nan), INVALID, "not finite"),
     "covariance": (lambda: altered(effects_covariance=np.negative), INVALID, "positive definite"),
     "r-hat": (lambda: altered({"diagnostics": {"max_r_hat": 1.3}}), UNCONVERGED, "R-hat is 1.3"),
+    "which": (lambda: altered(UNMIXED), UNCONVERGED, "least of all for psa_slope: R-hat is 1.3"),
     "ess": (lambda: altered({"diagnostics": {"min_ess": 20}}), UNCONVERGED, "sample size is 20"),
     "chains": (lambda: altered(psa_slope=second_half_higher), UNCONVERGED, "between chains"),
     "all recur": (lambda: refit(9), NONSENSE, "a settled PSA"),
