@@ -13,6 +13,7 @@ from app.prediction.served import ServedModel
 from app.reading.model import read_model
 from models.joint.predict.guard import Pattern, pattern
 from models.joint.predict.sampler import sample
+from models.simulation.observe import simulate
 from tests.support.histories import drawn_from_the_model, generated
 from tests.support.slow_risk import fast_risk, slow_risk
 
@@ -24,6 +25,11 @@ def compare(population, man) -> tuple[float, float]:
     exact = slow_risk(population.specification, population.draws, man)
     runs = np.array([fast_risk(population, man, seed) for seed in range(SEEDS)])
     return np.abs(runs - exact).max(), runs.std(axis=0, ddof=1).max()
+
+
+def withheld(population, men) -> float:
+    """Give the share of men whom the guard stops."""
+    return np.mean([pattern(sample(population, man)) is Pattern.BEYOND for man in men])
 
 
 def main() -> None:
@@ -43,9 +49,14 @@ def main() -> None:
         error, sd = np.max(rows, axis=0)
         print(f"| {kind} | {error:.4f} | {sd:.4f} |")
 
-    men = drawn_from_the_model(10_000, args.seed)
-    withheld = sum(pattern(sample(population, man)) is Pattern.BEYOND for man in men)
-    print(f"\nWithheld for {withheld} of {len(men)} men drawn from the model.")
+    cohort, _ = simulate(10_000, args.seed)
+    groups = {"at a test chosen at random": drawn_from_the_model(10_000, args.seed)} | {
+        f"at year {year}": [cohort.man(i, year) for i in np.flatnonzero(cohort.at_risk(year))]
+        for year in (2, 5, 8)
+    }
+    shares = Parallel(2)(delayed(withheld)(population, men) for men in groups.values())
+    for (name, men), share in zip(groups.items(), shares, strict=True):
+        print(f"Withheld {name}: {share:.2%} of {len(men)} men drawn from the model.")
 
 
 if __name__ == "__main__":

@@ -38,11 +38,13 @@ def doubled_in_a_climb(history: History) -> bool:
 def largest_jump(history: History) -> float:
     """Give the largest factor by which PSA rose from one test to the next and stayed up.
 
-    Only rises of 2 ng/mL or more count, and with none the factor is 1.
+    Only rises of 2 ng/mL or more count, and with none the factor is 1. A test that had just
+    dipped by over 1.4 times counts as if it had dipped by that much, since it may be a stray.
     """
     before = history.psa[:-1]
     lowest_since = np.minimum.accumulate(history.psa[::-1])[::-1][1:] + PSA_TOLERANCE
-    return float((lowest_since / before)[lowest_since >= before + PHOENIX_RISE].max(initial=1))
+    steadied = np.maximum(before, np.append(0, history.psa)[: len(before)] / 1.4)
+    return float((lowest_since / steadied)[lowest_since >= before + PHOENIX_RISE].max(initial=1))
 
 
 def fell_steeply_after_rise(history: History) -> bool:

@@ -20,8 +20,6 @@ from models.joint.predict.sampler import Posterior
 REASSURING_RISK = 0.1
 _LONGEST_RUN = 6
 _CLIMB, _CLIMB_TESTS = 3, 8
-_DOUBTS = ((REASSURING_RISK, 2, 3), (2 * REASSURING_RISK, 3, 5))
-"""Beside a Phoenix-sized rise: a risk, and the run or the jump that withholds any lower one."""
 
 
 class Pattern(Enum):
@@ -53,15 +51,22 @@ def pattern(posterior: Posterior) -> Pattern:
     confirmed = len(residual) > 1 and residual[-2:].min() > 2
     if departed and rise >= (0.3 if confirmed else 1.0):
         return Pattern.BEYOND
-    doubted = [REASSURING_RISK] if run > 2.25 and course.doubled_in_a_climb(history) else []
-    if course.meets_phoenix(history)[-1]:
-        jump = course.largest_jump(history)
-        doubted += [
-            risk for risk, most_run, most_jump in _DOUBTS if run > most_run or jump >= most_jump
-        ]
-    if doubted and _three_year_risk(posterior) < max(doubted):
+    doubted = _doubted_risk(posterior, history, run)
+    if doubted and _three_year_risk(posterior) < doubted:
         return Pattern.BEYOND
     return Pattern.HIGH if departed else Pattern.FOLLOWED
+
+
+def _doubted_risk(posterior: Posterior, history: History, run: float) -> float:
+    """Give the risk below which a rise this plain makes the model's answer unsafe; or 0."""
+    climbing = course.doubled_in_a_climb(history)
+    if not course.meets_phoenix(history)[-1]:
+        return REASSURING_RISK if climbing and run > 2.5 else 0
+    jump = course.largest_jump(history)
+    if jump >= 5:
+        return 2 * REASSURING_RISK
+    doubted = jump >= 3 or run > (2 if climbing else 3) or _climbed(posterior, history)
+    return REASSURING_RISK if doubted else 0
 
 
 def _climbed(posterior: Posterior, history: History) -> bool:
