@@ -1,4 +1,4 @@
-"""Whether a run of the sampler can be trusted."""
+"""The estimates of a run of the sampler, with R-hat and effective sample sizes."""
 
 import arviz
 import numpy as np
@@ -9,10 +9,6 @@ from models.joint.draws import Draws, scalars
 from models.joint.header import Diagnostics, Estimate
 from models.joint.specification import Specification
 
-MAX_R_HAT = 1.01
-MIN_ESS = 400
-MIN_TAIL_ESS = 200
-MAX_DIVERGENT_SHARE = 0.001
 _NOT_MIXING = 99.0
 
 
@@ -54,26 +50,3 @@ def diagnose(
         min_ess=np.floor(bulk.min()),
         min_tail_ess=np.floor(tail.min()),
     )
-
-
-def faults(diagnostics: Diagnostics) -> list[str]:
-    """List the ways in which a run falls short; none means that it converged."""
-    found = []
-    if diagnostics.max_r_hat > MAX_R_HAT:
-        found.append(f"R-hat is {diagnostics.max_r_hat:.4f}, above {MAX_R_HAT}")
-    if diagnostics.min_ess < MIN_ESS:
-        found.append(f"the effective sample size is {diagnostics.min_ess:.0f}, below {MIN_ESS}")
-    if diagnostics.min_tail_ess < MIN_TAIL_ESS:
-        found.append(
-            f"the tail effective sample size is {diagnostics.min_tail_ess:.0f}, "
-            f"below {MIN_TAIL_ESS}"
-        )
-    if divergent(diagnostics):
-        found.append(f"{diagnostics.divergences} draws diverged")
-    return found
-
-
-def divergent(diagnostics: Diagnostics) -> bool:
-    """Tell whether more draws diverged than chance explains."""
-    draws = diagnostics.chains * diagnostics.draws_per_chain
-    return diagnostics.divergences > MAX_DIVERGENT_SHARE * draws

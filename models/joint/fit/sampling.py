@@ -11,10 +11,11 @@ import pytensor
 
 from models.arrays import Floats
 from models.errors import ConvergenceError
+from models.joint.convergence import divergent, faults
 from models.joint.draws import Draws
 from models.joint.fit import pymc_model
 from models.joint.fit.design import Design
-from models.joint.fit.diagnostics import diagnose, divergent, faults
+from models.joint.fit.diagnostics import diagnose
 from models.joint.fit.effects_prior import own_variables
 from models.joint.fit.options import Sampling
 from models.joint.header import Diagnostics, Estimate
