@@ -16,7 +16,10 @@ from app.templating import environment
 
 _SHOWN_THRESHOLDS = (3, 5, 10, 20, 30)
 _FADING = 0.2
-_LABEL_WIDTH = 66
+_LETTER_WIDTH = 14
+"""In the chart's units, at the larger type that phones get."""
+_LABEL_INSET = 76
+"""`charts.html` starts no label nearer than this to the right edge."""
 
 
 def regime_section(model: ServedModel, request: PredictionRequest) -> Markup:
@@ -83,9 +86,9 @@ def _chart(own: OwnProjection, shown: list[int]) -> Chart:
     for index in shown:
         (x, y), name = lines[0][index], f"PSA {own.regimes[index].threshold:g}"
         chart.mark(x, y, "dot", f"{name}: {x:.0f} months on hormones, {y:.0f} gained")
-        if chart.x(x) < labelled - _LABEL_WIDTH:
+        if chart.x(x) + _LETTER_WIDTH * len(name) < labelled:
             chart.rule(x, name)
-            labelled = min(chart.x(x), chart.right - _LABEL_WIDTH)
+            labelled = min(chart.x(x), chart.right - _LABEL_INSET)
     return chart
 
 
