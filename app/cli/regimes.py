@@ -68,7 +68,7 @@ def regimes(
     if read.missing and not drop_incomplete:
         raise BadFileError(read.missing, "Fill these in, or give --drop-incomplete.")
     men = read.cohort.where(read.cohort.patients.complete)
-    check_destination(report, overwrite=force or report.suffix == ".html")
+    check_destination(report, overwrite=force or report.suffix == ".html", inputs=[cohort, attach])
     if model := attach and read_model(attach):
         if estimator != "augmented":
             raise InputError("Only the augmented estimator's results can go in a model file.")

@@ -45,6 +45,8 @@ def findings(result: PopulationResult) -> list[str]:
         found = ["No best threshold: the data support fewer than two."]
     if thin := ", ".join(_name(r) for r in (*result.regimes, result.never) if not r.supported):
         found.append(f"Too few men were treated this way to support: {thin}.")
+    if not result.never.supported:
+        found.append("Do not rely on the gains: they are differences from never treating.")
     return found
 
 
@@ -134,7 +136,7 @@ def _weight_figure(result: PopulationResult) -> Markup:
         ("Truncated", [regime.truncated_weights for regime in result.regimes]),
     ):
         left.plot(result.thresholds, [w.effective_sample_size for w in weights], ".-", label=label)
-        right.plot(result.thresholds, [w.largest for w in weights], ".-")
+        right.plot(result.thresholds, np.array([w.largest for w in weights]), ".-")
     _threshold_axis(left, result, "Effective sample size")
     _threshold_axis(right, result, "Largest weight")
     for panel in (left, right):

@@ -13,11 +13,11 @@ from models.joint.header import SMALLEST_GROUP, publishable
 from models.regimes import augmented, judge, nelson_aalen
 from models.regimes.landmarks import FEWEST_AT_HORIZON, FEWEST_MEN, landmarks
 from models.regimes.plan import FEWEST_YEARS_AHEAD, Plan, TooFewError
-from models.regimes.results import PopulationRegime, PopulationResult, RegimeResults
+from models.regimes.results import PopulationRegime, PopulationResult, RegimeResults, Weights
 from models.regimes.study import Adherence, Curves, prepare
 from models.regimes.summary import DECIMALS, regime_rows
 from models.weights.cumulative import effective_sample_size, summarise
-from models.weights.visits import Visits, visits_of
+from models.weights.visits import LONGEST_GAP_YEARS, Visits, visits_of
 
 _SHARE_AT_HORIZON = 0.02
 
@@ -54,6 +54,7 @@ class Analysis:
             self.curves, self.adherence = fit.curves, fit.adherence
         self.starters = self.study.starters(horizon)
         enough = np.append(self.starters[:-1] >= SMALLEST_GROUP, True)
+        enough &= self.study.waiters(plan) >= SMALLEST_GROUP
         self.supported = enough & judge.well_weighted(self.adherence.truncated)
 
     def population(self, bootstrap_samples: int = 0) -> PopulationResult:
@@ -76,8 +77,8 @@ class Analysis:
                 survival=(1, *survival[index].tolist()),
                 started_near_threshold=publishable(int(self.starters[index])),
                 represented=round(float(weights.truncated[:, index].mean()), 3),
-                raw_weights=summarise(weights.raw[:, index]),
-                truncated_weights=summarise(weights.truncated[:, index]),
+                raw_weights=Weights(**dict(summarise(weights.raw[:, index]))),
+                truncated_weights=Weights(**dict(summarise(weights.truncated[:, index]))),
             )
             for index, row in enumerate(rows)
         ]
@@ -100,7 +101,11 @@ class Analysis:
         if self.model is None:
             raise InputError("Only the augmented estimator's results can go in a model file.")
         marks = landmarks(self.model, self.plan, self.reach, self.supported)
-        return RegimeResults(population=population or self.population(), landmarks=tuple(marks))
+        population = population or self.population()
+        adherent = np.count_nonzero(self.adherence.truncated, axis=0)
+        *regimes, never = map(_publishable, (*population.regimes, population.never), adherent)
+        population = population.model_copy(update={"regimes": tuple(regimes), "never": never})
+        return RegimeResults(population=population, landmarks=tuple(marks))
 
     def _bootstrap(self, samples: int) -> Floats:
         """Give deviations whose squares sum to the bootstrap variance, as influences do."""
@@ -112,6 +117,20 @@ class Analysis:
         return np.asarray((usable - usable.mean(axis=0)) / np.sqrt(len(usable) - 1))
 
 
+def _publishable(regime: PopulationRegime, adherent: int) -> PopulationRegime:
+    """Blank the figures on weights that describe fewer than 11 men, as the largest always does."""
+    hidden: dict[str, float | None] = {"largest": None}
+    changes: dict[str, object] = {}
+    if adherent < 100 * SMALLEST_GROUP:
+        hidden["percentile_99"] = None
+    if adherent < SMALLEST_GROUP:
+        hidden |= {"mean": None, "effective_sample_size": 0.0}
+        changes = {"effective_sample_size": 0.0, "represented": 0.0}
+    for name in ("raw_weights", "truncated_weights"):
+        changes[name] = getattr(regime, name).model_copy(update=hidden)
+    return regime.model_copy(update=changes)
+
+
 def _years_lost(cohort: Cohort, plan: Plan, shape: tuple[int, ...], drawn: Ints) -> Floats:
     try:
         return Analysis(resample(cohort, drawn), plan).curves.years_lost
@@ -120,11 +139,15 @@ def _years_lost(cohort: Cohort, plan: Plan, shape: tuple[int, ...], drawn: Ints)
 
 
 def _reach(visits: Visits) -> float:
-    """Give the time up to which 2% of the men, and at least 20, were followed."""
-    followup = np.sort(visits.patients.followup)
+    """Give the time up to which 2% of the men, and at least 20 untreated men, were followed.
+
+    Long gaps between tests censor only untreated men, so those on ADT cannot vouch for the rest.
+    """
+    followup, untreated = np.sort(visits.patients.followup), np.sort(visits.stop[visits.last])
     if len(followup) < FEWEST_MEN:
         raise TooFewError(f"Regimes need {FEWEST_MEN} men, and there are {len(followup)}.")
-    reach = float(followup[-max(FEWEST_AT_HORIZON, int(_SHARE_AT_HORIZON * len(followup)))])
+    share = followup[-int(_SHARE_AT_HORIZON * len(followup))]
+    reach = float(min(share, untreated[-FEWEST_AT_HORIZON]))
     if reach < 1:
         raise TooFewError("Too few men were followed for a year to compare regimes.")
     return reach
@@ -135,7 +158,8 @@ def _check(visits: Visits, plan: Plan, reach: float) -> None:
     if reach < horizon:
         raise TooFewError(
             f"Too few men were followed for {horizon:g} years. The longest horizon that this "
-            f"cohort allows is {np.floor(10 * reach) / 10:g} years."
+            f"cohort allows is {np.floor(10 * reach) / 10:g} years. An untreated man's follow-up "
+            f"ends after {LONGEST_GAP_YEARS:g} years without a PSA test."
         )
     after_test = ~visits.first & (visits.wait <= plan.grace_years)
     counts = {

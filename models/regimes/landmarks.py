@@ -59,6 +59,7 @@ def _landmark(
 ) -> Landmark:
     curves, weights = scores.curves(members), scores.adherence.truncated[members]
     supported = supported & judge.well_weighted(weights)
+    sizes = effective_sample_size(weights) * (np.count_nonzero(weights, axis=0) >= SMALLEST_GROUP)
     lost, error, gain_error, on_adt = map(_table, judge.figures(curves))
     return Landmark(
         years=year,
@@ -70,7 +71,7 @@ def _landmark(
         error=error,
         gain_error=gain_error,
         years_on_adt=on_adt,
-        effective_sample_size=tuple(effective_sample_size(weights).round().tolist()),
+        effective_sample_size=tuple(sizes.round().tolist()),
         supported=tuple(supported.tolist()),
         verdicts=tuple(
             judge.verdict(curves, time, plan.thresholds, supported) for time in range(len(lost))

@@ -8,7 +8,6 @@ from models.joint.header import Count
 from models.record import Record
 from models.regimes.groups import Group, RiskGroup
 from models.regimes.plan import MOST_THRESHOLDS, Estimator
-from models.weights.cumulative import WeightSummary
 
 
 class Interval(Record):
@@ -30,14 +29,23 @@ class Regime(Record):
     supported: bool = Field(description="False where too few men were treated this way to tell.")
 
 
+class Weights(Record):
+    """The adherent men's weights. A model file holds null where a figure describes under 11 men."""
+
+    mean: float | None
+    percentile_99: float | None
+    largest: float | None
+    effective_sample_size: float
+
+
 class PopulationRegime(Regime):
     """A regime counted from radiotherapy, with its curve and its weights."""
 
     survival: tuple[float, ...] = Field(description="Free of recurrence at each of `curve_years`.")
     started_near_threshold: Count = Field(description="On time, at under twice the threshold.")
     represented: float = Field(description="Truncated weights, summed, over the number of men.")
-    raw_weights: WeightSummary
-    truncated_weights: WeightSummary
+    raw_weights: Weights
+    truncated_weights: Weights
 
 
 class Verdict(Record):

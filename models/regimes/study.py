@@ -12,6 +12,8 @@ from models.weights.cumulative import cumulative_sum
 from models.weights.treatment import TreatmentModel, chance_of_starting
 from models.weights.visits import Visits
 
+_NEARLY = 0.8
+
 
 @dataclass(frozen=True)
 class Study:
@@ -49,6 +51,20 @@ class Study:
         on_time = self.in_grace & (self.visits.years < until)
         near = self.visits.level[:, None] < self.levels + np.log(2)
         return np.asarray((prompts & waiting & near)[on_time].sum(axis=0))
+
+    def waiters(self, plan: Plan) -> Ints:
+        """Count the men left untreated after a rise to nearly each threshold, or beyond it.
+
+        Under a firm rule for ADT there are none above the rule, and no weight can stand for them.
+        Never treating is judged at the median PSA at which ADT began.
+        """
+        visits = self.visits
+        followed = visits.patients.followup[visits.man] - visits.years > plan.grace_years
+        left = visits.rising & followed & ~self.in_grace & (visits.years < plan.horizon_years)
+        highest = np.full(len(visits.patients), -np.inf)
+        np.maximum.at(highest, visits.man[left], visits.level[left])
+        near = np.append(self.levels[:-1] + np.log(_NEARLY), np.median(visits.level[visits.starts]))
+        return np.asarray((highest[:, None] > near).sum(axis=0))
 
 
 def prepare(visits: Visits, plan: Plan, until: float) -> Study:

@@ -71,3 +71,11 @@ def test_a_fit_too_small_for_regimes_keeps_its_model(reference):
     model, reason = _with_regimes(bare, cohort.where(np.arange(400) < 80), 0)
     assert model is bare
     assert "need 100 men" in reason
+
+
+def test_the_report_never_replaces_an_input(cohort, reference, tmp_path):
+    model = tmp_path / "model"
+    model.write_bytes(file.to_bytes(reference))
+    for path in (cohort / "psa.csv", model):
+        options = ("--attach", model, "--report", path, "--force")
+        assert "one of the input files" in psacast("regimes", cohort, *options, status=2).stderr

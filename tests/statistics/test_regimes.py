@@ -142,3 +142,37 @@ def test_too_little_data_is_refused_with_the_cause(simulated):
     with pytest.raises(TooFewError, match="longest horizon"):
         Analysis(cohort, replace(FEW, horizon_years=19))
     assert Analysis(cohort, replace(FEW, horizon_years=19), shorten=True).plan.horizon_years < 19
+
+
+@pytest.mark.parametrize("estimator", ["augmented", "logistic"])
+def test_a_firm_rule_supports_no_later_start(estimator):
+    men = draw_men(1200, reference_truth(), np.random.default_rng(3))
+    cohort = observe(men, men.first_rise_above(10) + 0.1)
+    result = Analysis(cohort, Plan((3.0, 10.0, 20.0), estimator=estimator)).population()
+    assert [r.supported for r in (*result.regimes, result.never)] == [False, True, False, False]
+    assert result.best_threshold is None
+
+
+def test_men_on_adt_do_not_extend_the_horizon_past_a_gap_in_all_tests(simulated):
+    cohort = simulated[0]
+    cohort = replace(cohort, tests=cohort.tests.where(abs(cohort.tests.years - 3.25) > 1.25))
+    with pytest.raises(TooFewError, match="without a PSA test"):
+        Analysis(cohort, replace(FEW, horizon_years=5))
+    result = Analysis(cohort, FEW, shorten=True).population()
+    true = np.minimum(simulated[1].recurrence_years(np.full(2400, np.inf)), result.horizon_years)
+    assert result.never.rmst.estimate == pytest.approx(true.mean(), abs=0.03)
+
+
+def test_a_model_file_describes_no_weights_of_fewer_than_eleven_men():
+    cohort = simulate(400, 0)[0]
+    cohort = cohort.where(cohort.patients.followup > 5)
+    analysis = Analysis(cohort, Plan((0.01, 10.0)), shorten=True)
+    assert 0 < np.count_nonzero(analysis.adherence.raw[:, 0]) < 11
+    assert analysis.population().never.raw_weights.largest > 1
+    results = analysis.results()
+    few, many = results.population.regimes
+    assert (few.effective_sample_size, few.represented, few.raw_weights.mean) == (0, 0, None)
+    assert results.landmarks[0].effective_sample_size[0] == 0
+    for weights in (many.raw_weights, many.truncated_weights):
+        assert (weights.largest, weights.percentile_99) == (None, None)
+        assert weights.mean > 1
