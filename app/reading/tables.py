@@ -132,6 +132,27 @@ def workbook_rows(content: bytes, name: str) -> list[list[str]]:
     return [[_cell_text(cell) for cell in row] for grid in sheets for row in grid]
 
 
+def sheet_with(content: bytes, name: str, key: str) -> str:
+    """Name the one sheet of an `.xlsx` workbook that has a column named `key`."""
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        titles = workbook.sheet_names
+        if len(titles) > 1:
+            sheets = (workbook.get_sheet_by_name(title) for title in titles)
+            titles = [
+                sheet.name
+                for sheet in sheets
+                for top in [sheet.to_python(nrows=_HEADER_WITHIN_ROWS)]
+                if any(column_name(str(cell)) == key for row in top for cell in row)
+            ]
+    except CalamineError as error:
+        raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
+    if len(titles) != 1:
+        advice = f" ({', '.join(titles)}); choose one with --sheet" if titles else ""
+        raise _whole_file(name, f"has {len(titles)} sheets with a column named {key}{advice}")
+    return titles[0]
+
+
 def _cell_text(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell).strip()

@@ -1,0 +1,117 @@
+"""`psacast dose-delay`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli import study_options as shared
+from app.cli.options import AsJson, DateOrderChoice, Force
+from app.cli.output import csv_bytes, print_json, print_table, say, write_whole
+from app.cli.study_options import listed
+from models.errors import InputError
+
+if TYPE_CHECKING:
+    from app.reading.courses import CoursesRead
+    from models.dose_delay.analysis import Analysis
+
+_DERIVE = "Deriving the exposures from doses and dates, in place of --delay"
+_PLANNED = "A column, a number, or a number for each cycle."
+
+
+def dose_delay(
+    table: shared.TablePath,
+    patient: Annotated[str, typer.Option("--id", metavar="COL", help="The patient.")],
+    cycle: Annotated[str, typer.Option(metavar="COL", help="The cycle's number.")],
+    dose: Annotated[
+        str, typer.Option(metavar="COL", help="1 cut, 0 as planned, -1 extra; or the dose given.")
+    ],
+    outcome: Annotated[str, typer.Option(metavar="COL", help="The patient's outcome, 1 or 0.")],
+    confounders: Annotated[
+        str, typer.Option(metavar="A,B", help="What was known when each cycle was decided.")
+    ],
+    delay: Annotated[str | None, typer.Option(metavar="COL", help="1 delayed, 0 not.")] = None,
+    categorical: shared.Categorical = "",
+    dose_model: Annotated[
+        int | None,
+        typer.Option(min=1, max=2, help="1: cut or not. 2: extra is -1. Default: 2 if any extra."),
+    ] = None,
+    weights: Annotated[
+        Literal["sequential", "joint"],
+        typer.Option(help="Model dose and then delay, or the two as a pair."),
+    ] = "sequential",
+    planned_dose: Annotated[str, typer.Option(help=_PLANNED, rich_help_panel=_DERIVE)] = "",
+    planned_days: Annotated[str, typer.Option(help=_PLANNED, rich_help_panel=_DERIVE)] = "",
+    start: Annotated[
+        str, typer.Option(metavar="COL", help="The cycle's first day.", rich_help_panel=_DERIVE)
+    ] = "",
+    end: Annotated[
+        str, typer.Option(metavar="COL", help="When the last cycle ended.", rich_help_panel=_DERIVE)
+    ] = "",
+    dose_tolerance: Annotated[
+        float,
+        typer.Option(min=0, max=0.99, help="A share that is no change.", rich_help_panel=_DERIVE),
+    ] = 0.05,
+    allowed_days: Annotated[
+        int, typer.Option(min=0, help="An overrun that is no delay.", rich_help_panel=_DERIVE)
+    ] = 7,
+    date_order: DateOrderChoice = None,
+    sheet: shared.Sheet = None,
+    drop_incomplete: shared.DropIncomplete = False,
+    report: shared.ReportPath = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each patient's weight as CSV.")
+    ] = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Estimate the effect of dose cuts and delays in any study, allowing for toxicity."""
+    from app.reading.courses import CourseColumns, Plan, read_courses
+    from app.reading.study import Study
+    from app.reports import dose_delay as page
+    from models.dose_delay.analysis import analyse
+
+    deriving = (planned_dose, planned_days, start, end)
+    if any(deriving) if delay else not all(deriving):
+        raise InputError(
+            "Give either --delay, or all of --planned-dose, --planned-days, --start and --end."
+        )
+    if not listed(confounders):
+        raise InputError("--confounders needs at least one column.")
+    timing = delay or Plan(*deriving, dose_tolerance, allowed_days, date_order)
+    columns = CourseColumns(
+        patient, cycle, dose, timing, outcome, listed(confounders), listed(categorical)
+    )
+    shared.check_outputs(table, report, out, overwrite=force)
+    study = Study(table, columns.names(), sheet)
+    read = read_courses(study, columns, drop=drop_incomplete)
+    analysis = analyse(read.courses, dose_model, weights, read.delivery)
+    effects = analysis.effects.model_copy(update={"notes": read.notes + analysis.effects.notes})
+    if report:
+        figures = (read.courses, analysis.weight, read.delivery)
+        write_whole(report, page.report(effects, *figures, simulated=study.simulated))
+        say(f"Wrote {report}")
+    if out:
+        write_whole(out, _by_patient(read, analysis, simulated=study.simulated))
+        say(f"Wrote {out}")
+
+    if as_json:
+        print_json({"simulated": study.simulated, **effects.model_dump()})
+        return
+    print(*[shared.SIMULATED] * study.simulated, page.summary(effects), sep="\n")
+    for headers, rows in (page.odds_table(effects), page.cycle_table(effects)):
+        print_table(headers, rows)
+    for line in (page.balance_summary(effects), *page.gap_lines(effects)):
+        print(line)
+    for note in effects.notes:
+        print(f"Note: {note}")
+
+
+def _by_patient(read: "CoursesRead", analysis: "Analysis", *, simulated: bool) -> bytes:
+    courses = read.courses
+    columns = {**analysis.totals, "outcome": courses.outcome}
+    columns["weight"] = analysis.weight[courses.last_rows]
+    if read.delivery:
+        columns["received_dose_intensity"] = read.delivery.totals(courses.patient).intensity
+    rows = zip(read.ids, *(values.tolist() for values in columns.values()), strict=True)
+    return csv_bytes(["id", *columns, "simulated"], [(*row, int(simulated)) for row in rows])

@@ -1,0 +1,1 @@
+"""The piecewise exponential neural network: the shape of a hazard over time."""

@@ -1,0 +1,120 @@
+"""Nets averaged over several starts: fitting, choosing their size and decay, and resampling."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from joblib import Parallel, delayed, parallel_config
+from scipy.special import xlogy
+
+from models.arrays import Floats, Ints
+from models.bootstrap import bootstrap
+from models.peann import kernel
+from models.peann.cells import Cells
+from models.record import Record
+
+FOLDS = 10
+
+
+class Setting(Record):
+    """A size and a decay, with the held-out negative log likelihood for each patient."""
+
+    units: int
+    decay: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Fitted nets, each with the inverse Hessian that BFGS ended on."""
+
+    nets: Floats
+    inverses: Floats
+    decay: float
+
+    def rate(self, inputs: Floats, times: Floats) -> Floats:
+        """Give the mean of the nets' rates, (intervals, patterns)."""
+        return kernel.mean_rate(self.nets, inputs, times)
+
+    def refit(self, cells: Cells, copies: Floats) -> "Ensemble":
+        """Fit again, starting from these nets, with so many copies of each patient."""
+        nets, inverses = self.nets.copy(), self.inverses.copy()
+        problem = cells.problem(copies, self.decay)
+        for net, inverse in zip(nets, inverses, strict=True):
+            kernel.minimise(net, inverse, problem)
+        return Ensemble(nets, inverses, self.decay)
+
+
+def fit(
+    cells: Cells, units: int, decay: float, starts: int, seed: int, copies: Floats | None = None
+) -> Ensemble:
+    """Fit nets from random starts near the constant rate."""
+    size = units * (len(cells.inputs) + 2) + 1
+    nets = np.random.default_rng(seed).uniform(-0.7, 0.7, (starts, size))
+    nets[:, -1] = np.log((cells.events.sum() + 0.5) / cells.exposure.sum())
+    start = Ensemble(nets, np.tile(np.eye(size), (starts, 1, 1)), decay)
+    return start.refit(cells, np.ones(len(cells)) if copies is None else copies)
+
+
+def deal_folds(cells: Cells, seed: int) -> Ints:
+    """Deal patients into ten folds that share the events evenly."""
+    shuffled = np.random.default_rng(seed).random(len(cells))
+    return np.argsort(np.lexsort((shuffled, cells.events.any(axis=1)))) % FOLDS
+
+
+def held_out_error(ensemble: Ensemble, cells: Cells, copies: Floats) -> float:
+    """Give the negative log likelihood of some patients under the mean rate."""
+    events, exposure = cells.merged(copies)
+    rate = ensemble.rate(cells.inputs, cells.times)
+    return float((exposure * rate - xlogy(events, rate)).sum())
+
+
+def cross_validate(
+    cells: Cells,
+    units: Sequence[int],
+    decays: Sequence[float],
+    *,
+    starts: int,
+    seed: int,
+    jobs: int = 1,
+) -> list[Setting]:
+    """Score every pair of size and decay, by ten-fold cross-validation over patients."""
+    fold = deal_folds(cells, seed)
+
+    def one(size: int, decay: float, held_out: int) -> float:
+        nets = fit(cells, size, decay, starts, seed * FOLDS + held_out, 1.0 * (fold != held_out))
+        return held_out_error(nets, cells, 1.0 * (fold == held_out))
+
+    pairs = list(product(units, decays))
+    errors = Parallel(jobs, backend="threading")(
+        delayed(one)(*pair, held_out) for pair in pairs for held_out in range(FOLDS)
+    )
+    scores = np.reshape(errors, (-1, FOLDS)).sum(axis=1) / len(cells)
+    return [
+        Setting(units=size, decay=decay, score=score)
+        for (size, decay), score in zip(pairs, scores, strict=True)
+    ]
+
+
+def best(settings: Sequence[Setting]) -> Setting:
+    """Give the setting with the lowest score."""
+    return min(settings, key=lambda setting: setting.score)
+
+
+def replicates(
+    ensemble: Ensemble,
+    cells: Cells,
+    statistic: Callable[[Ensemble], Floats],
+    samples: int,
+    *,
+    seed: int,
+    jobs: int = 1,
+) -> Floats:
+    """Apply a statistic to nets that are refitted, from a warm start, to resampled patients."""
+
+    def resampled(drawn: Ints) -> Floats:
+        return statistic(ensemble.refit(cells, 1.0 * np.bincount(drawn, minlength=len(cells))))
+
+    with parallel_config(backend="threading"):
+        return bootstrap(resampled, len(cells), samples, seed=seed, jobs=jobs)

@@ -1,0 +1,70 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+
+from benchmarks.study_tables import cycle_table
+from models.dose_delay.analysis import analyse
+from models.errors import InputError
+from models.simulation.chemotherapy import TOXICITIES, TRUTH, simulate_courses
+from models.variables import Variable
+from tests.support.running import psacast
+
+COURSES = simulate_courses(400, 0, extra=True)
+
+
+def test_both_weights_recover_the_truth_over_three_cycles_where_none_does_not():
+    effects = analyse(simulate_courses(20_000, 0, cycles=3, extra=True)).effects
+    for form, fit in effects.by_weights.items():
+        for term, truth in TRUTH.items():
+            assert (abs(fit[term].log_odds_ratio - truth) < 0.1) == (form != "none")
+    assert max(abs(row.weighted) for row in effects.balance) < 0.1
+
+
+def test_the_outcome_model_matches_statsmodels():
+    found = analyse(COURSES)
+    x = sm.add_constant(np.column_stack(list(found.totals.values())))
+    weight = found.weight[COURSES.last_rows]
+    peer = sm.GLM(COURSES.outcome, x, sm.families.Binomial(), var_weights=weight).fit(
+        cov_type="HC0"
+    )
+    ours = found.effects.odds_ratios.values()
+    assert [r.log_odds_ratio for r in ours] == pytest.approx(peer.params)
+    assert [r.standard_error for r in ours] == pytest.approx(peer.bse * np.sqrt(400 / 399))
+
+
+def test_an_exposure_that_never_occurs_in_a_cycle_is_named():
+    dose = np.where(COURSES.cycle == 0, np.maximum(COURSES.dose, 0), COURSES.dose)
+    gap = analyse(replace(COURSES, dose=dose)).effects.never_observed[0]
+    assert (gap.cycle, gap.stratum) == (1, "all")
+    assert gap.exposures == ["extra dose, on time", "extra dose, delayed"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"confounders": (Variable("site", np.zeros(800), ("A",)),)}, "site has a single level"),
+        ({"confounders": (Variable("held", 1.0 * COURSES.delay),)}, "delay perfectly"),
+        ({"outcome": 1.0 * (np.bincount(COURSES.patient, COURSES.delay) > 0)}, "separation"),
+        ({"delay": 0 * COURSES.delay}, "delay exposure has a single level"),
+    ],
+)
+def test_what_cannot_be_estimated_is_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        analyse(replace(COURSES, **change))
+
+
+def test_doses_and_dates_in_any_order_give_the_same_result_as_exposures(tmp_path):
+    table, report = tmp_path / "doses.csv", tmp_path / "report.html"
+    header, *rows = cycle_table(COURSES, doses=True).splitlines()
+    table.write_bytes(b"\n".join([header, *reversed(rows)]))
+    options = (
+        "--id id --cycle cycle --dose mtx --planned-dose 24 --planned-days 35,35 --start start "
+        f"--end end --outcome response --confounders {','.join(TOXICITIES)},age,sex --json"
+    )
+    found = json.loads(psacast("dose-delay", table, *options.split(), "--report", report).stdout)
+    for term, ratio in analyse(COURSES).effects.odds_ratios.items():
+        assert found["odds_ratios"][term] == pytest.approx(ratio.model_dump())
+    assert "Received dose intensity" in report.read_text()
