@@ -6,7 +6,9 @@ import typer
 
 from app.cli import (
     check,
+    dose_delay,
     fit,
+    hazard,
     import_posterior,
     predict,
     recalibrate,
@@ -32,6 +34,8 @@ cli.command()(regimes.regimes)
 cli.command()(validate.validate)
 cli.command()(recalibrate.recalibrate)
 cli.command()(salvage_effect.salvage_effect)
+cli.command()(hazard.hazard)
+cli.command()(dose_delay.dose_delay)
 cli.add_typer(token.commands, name="token")
 
 
