@@ -5,6 +5,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from app.reports.hazard import band
 from app.reports.page import COLOURS, new_figure, render, svg
 from app.validation import tables
 from app.validation.run import Validation
@@ -21,6 +22,7 @@ def validation_report(validation: Validation) -> bytes:
         tables=tables,
         calibration=_calibration,
         decision=_decision,
+        departures=_departures,
     )
 
 
@@ -47,6 +49,20 @@ def _calibration(found: Landmark, horizon: float) -> Markup:
     by_risk.set(xlabel="Predicted risk", ylabel="Observed risk")
     _percent(by_risk, by_time)
     return svg(figure, f"Observed against predicted risk from year {found.landmark_years:g}")
+
+
+def _departures(found: Landmark) -> Markup:
+    groups = found.hazard_departures
+    figure, panels = new_figure(4, -(-len(groups) // 4), height=2.1, sharex=True, sharey=True)
+    for panel, group in zip(panels, groups, strict=False):
+        band(panel, group.log_ratio)
+        counts = f"{group.observed:.0f} seen, {group.expected:.0f} expected"
+        panel.set_title(f"{group.name}\n{counts}", fontsize=9)
+    for spare in panels[len(groups) :]:
+        spare.set_visible(False)
+    figure.supxlabel(f"Years from year {found.landmark_years:g}", fontsize=10)
+    figure.supylabel("Log of observed / predicted hazard", fontsize=10)
+    return svg(figure, f"Observed over predicted hazard from year {found.landmark_years:g}")
 
 
 def _decision(found: Landmark) -> Markup:

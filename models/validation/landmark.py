@@ -1,7 +1,7 @@
 """Everything that is measured at one landmark."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from models.arrays import Floats, Ints
 from models.cohort.covariates import GLEASON_GROUPS, STAGE_GROUPS
 from models.errors import InputError
+from models.peann.offset import departures
+from models.peann.results import Departure
 from models.validation import scoring
 from models.validation.outcomes import FollowUp, Handling, Outcomes
 from models.validation.results import Group, Landmark, Subgroup
 from models.validation.scoring import Resampler
+from models.variables import Variable
 
 RISK_CUTS = (0.025, 0.1, 0.3)
 FEWEST_EVENTS = 10
@@ -31,6 +34,8 @@ class Predictions:
     status: NDArray[np.str_]
     """`ok`, or the reason why he has no risk."""
     risk: Floats
+    risk_by_time: Floats
+    """(men, even steps up to the horizon)."""
     later_tests: Floats
     later_tests_in_band: Floats
 
@@ -90,6 +95,7 @@ def measure(
         calibration_curve=groups([f"bin {i + 1}" for i in range(bins.max() + 1)], bins),
         decision_curve=scoring.decision_curve(risks, outcomes, resampler),
         subgroups=subgroups,
+        hazard_departures=_departures(predictions, followed[way], resampler),
         by_salvage_adt={
             other: models["joint"]
             if other == way
@@ -102,6 +108,32 @@ def measure(
             for code in np.unique(predictions.status[~ok]).tolist()
         ],
     )
+
+
+def _departures(
+    predictions: Predictions, followed: FollowUp, resampler: Resampler
+) -> list[Departure]:
+    ok, start, patients = predictions.status == "ok", predictions.landmark, followed.cohort.patients
+    men, curves, end = (
+        predictions.men[ok],
+        predictions.risk_by_time[ok],
+        start + predictions.horizon,
+    )
+    spells = followed.after(start, end)
+    spells = spells.take(np.isin(spells.man, men))
+    spells = replace(spells, man=np.searchsorted(men, spells.man))
+    variables = [
+        Variable("risk", 1.0 * np.searchsorted(RISK_CUTS, predictions.risk[ok]), _GROUP_NAMES)
+    ]
+    for name, names, column in (
+        ("stage", STAGE_GROUPS, patients.t_stage),
+        ("grade", GLEASON_GROUPS, patients.gleason),
+    ):
+        levels = tuple(dict.fromkeys(names.values()))
+        codes = np.array([levels.index(names[int(value)]) for value in column[men]], float)
+        variables.append(Variable(name, codes, levels))
+    edges = np.linspace(start, end, curves.shape[1] + 1)
+    return departures(spells, edges, curves, variables, resampler.samples, resampler.seed)
 
 
 def _bins(risk: Floats, count: int) -> Ints:

@@ -1,6 +1,7 @@
 """What a validation reports. An interval is None where the data cannot support one."""
 
 from models.interval import Interval
+from models.peann.results import Departure
 from models.record import Record
 
 
@@ -63,6 +64,8 @@ class Landmark(Record):
     calibration_curve: list[Group]
     decision_curve: list[DecisionPoint]
     subgroups: list[Subgroup]
+    hazard_departures: list[Departure]
+    """Observed over predicted hazard, by years from the landmark: all men, then subgroups."""
     by_salvage_adt: dict[str, Scores]
     treated_men_unmatched: bool
     """Too few untreated men were like the treated ones for weighting to work."""
