@@ -10,15 +10,16 @@ from app.validation.curves import CurveScorer
 from app.validation.run import predictions
 from models.simulation.men import draw_men
 from models.simulation.observe import observe, usual_care
-from models.simulation.reference import reference_truth
+from models.simulation.reference import Truth
 from models.validation.landmark import _departures
 from models.validation.outcomes import FollowUp
 from models.validation.scoring import Resampler
 
 if __name__ == "__main__":
-    rng, scorer = np.random.default_rng(1), CurveScorer(ServedModel(read_model()), 3, 0)
-    men = draw_men(6000, reference_truth(), rng)
-    for name, adt in (("No ADT", np.full(6000, np.inf)), ("Usual care", usual_care(men, rng))):
+    model = read_model()
+    rng, scorer = np.random.default_rng(2), CurveScorer(ServedModel(model), 3, 0)
+    men = draw_men(10_000, Truth(model.header.specification, model.draws.mean()), rng)
+    for name, adt in (("No ADT", np.full(10_000, np.inf)), ("Usual care", usual_care(men, rng))):
         cohort = observe(men, adt)
         followed = FollowUp(cohort, "weight" if cohort.patients.treated.any() else "censor")
         predicted, _ = predictions(scorer, cohort, 3), followed.after(3, 6)
