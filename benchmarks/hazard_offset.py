@@ -4,9 +4,9 @@ import time
 
 import numpy as np
 
+from app.prediction.cohort import Scorer
 from app.prediction.served import ServedModel
 from app.reading.model import read_model
-from app.validation.curves import CurveScorer
 from app.validation.run import predictions
 from models.simulation.men import draw_men
 from models.simulation.observe import observe, usual_care
@@ -17,7 +17,7 @@ from models.validation.scoring import Resampler
 
 if __name__ == "__main__":
     model = read_model()
-    rng, scorer = np.random.default_rng(2), CurveScorer(ServedModel(model), 3, 0)
+    rng, scorer = np.random.default_rng(2), Scorer(ServedModel(model), 3, 0)
     men = draw_men(10_000, Truth(model.header.specification, model.draws.mean()), rng)
     for name, adt in (("No ADT", np.full(10_000, np.inf)), ("Usual care", usual_care(men, rng))):
         cohort = observe(men, adt)

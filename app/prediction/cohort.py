@@ -16,6 +16,7 @@ from models.cohort.records import Cohort
 from models.joint.predict import forecast
 from models.joint.predict.sampler import Posterior
 
+CURVE_STEPS = 6
 _MEN_IN_A_JOB = 200
 _WORTH_PROCESSES = 1500
 T = TypeVar("T")
@@ -32,6 +33,8 @@ class CohortRisk:
     later_tests: int = 0
     """His tests within the horizon, and how many of them the forecast band held."""
     later_tests_in_band: int = 0
+    by_time: tuple[float, ...] = (np.nan,) * CURVE_STEPS
+    """His risk at even steps up to the horizon."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,9 @@ class Scorer:
             return CohortRisk(patient, refusal.errors[0].code)
         codes = tuple(caution.code for caution in found.cautions)
         held = _held_by_band(found.posterior, cohort, index, horizon)
-        return CohortRisk(patient, "ok", found.risk(horizon), codes, len(held), sum(held))
+        ahead = np.linspace(0, horizon, CURVE_STEPS + 1)[1:]
+        curve = tuple(-np.expm1(-forecast.cumulative_hazard(found.posterior, ahead)).mean(1, float))
+        return CohortRisk(patient, "ok", found.risk(horizon), codes, len(held), sum(held), curve)
 
     def _endpoint(self, cohort: Cohort, index: int, level: float) -> Endpoint:
         men, withheld, scored = cohort.patients, None, None

@@ -7,10 +7,10 @@ from typing import get_args
 import numpy as np
 
 from app.prediction.assess import RISING_BEYOND_MODEL
+from app.prediction.cohort import Scorer
 from app.prediction.notices import Caution
 from app.prediction.record import ModelLabel
 from app.prediction.served import ServedModel
-from app.validation.curves import CurveScorer, curve_of
 from models.cohort.records import Cohort
 from models.errors import InputError
 from models.joint.header import SMALLEST_GROUP, TrainingData, publishable
@@ -76,7 +76,7 @@ def validate(
     followed = {way: FollowUp(cohort, way, plan.seed) for way in ways}
     taught = train and FollowUp(train, plan.salvage_adt, plan.seed)
     scorer, resampler, landmarks = (
-        CurveScorer(model, plan.horizon, plan.seed),
+        Scorer(model, plan.horizon, plan.seed),
         Resampler(plan.samples, plan.seed),
         [],
     )
@@ -98,7 +98,7 @@ def validate(
     )
 
 
-def predictions(scorer: CurveScorer, cohort: Cohort, landmark: float) -> Predictions:
+def predictions(scorer: Scorer, cohort: Cohort, landmark: float) -> Predictions:
     """Score the men at risk at a landmark."""
     risks = scorer.risks(cohort, landmark)
     return Predictions(
@@ -107,7 +107,7 @@ def predictions(scorer: CurveScorer, cohort: Cohort, landmark: float) -> Predict
         men=np.flatnonzero(cohort.at_risk(landmark)),
         status=np.array([man.status for man in risks]),
         risk=np.array([man.risk[0] if man.risk else np.nan for man in risks]),
-        risk_by_time=np.array([curve_of(man) for man in risks]),
+        risk_by_time=np.array([man.by_time for man in risks]),
         later_tests=np.array([man.later_tests for man in risks], dtype=float),
         later_tests_in_band=np.array([man.later_tests_in_band for man in risks], dtype=float),
     )
