@@ -91,15 +91,21 @@ def rescued(folder: Path, count: int) -> None:
     _, withheld = predict(fitted(folder, "takeoff", "parametric"), histories)
     who, years = who[withheld], years[withheld]
     risk, still = predict(fitted(folder, "takeoff", "takeoff"), map(cohort.man, who, years))
-    given = ~still
-    expected, truth = risk[given].sum(), true_risk(men, who, years)[given].sum()
-    recurrence = men.recurrence_years(np.full(count, np.inf))[who]
-    observed = (recurrence <= years + HORIZON)[given].sum()
-    print(
-        f"\nThe parametric model withheld {len(who)} of {len(withheld)} simulated histories, from "
-        f"{len(set(who))} men. The take-off model gave a risk for {given.mean():.1%} of those. "
-        f"Observed/expected: {observed / expected:.2f}, or {truth / expected:.2f} by true risks."
-    )
+    truth = true_risk(men, who, years)
+    recurred = men.recurrence_years(np.full(count, np.inf))[who] <= years + HORIZON
+    _, without = simulate_scenario("reference", count, seed=2)
+    cell = (years / 20 * (men.cumulative_hazard.shape[1] - 1)).astype(int)
+    took_off = (men.cumulative_hazard - without.cumulative_hazard)[who, cell] > 1e-9
+    print(f"\nThe parametric model withheld {len(who)} of {len(withheld)} simulated histories.")
+    print("| Of those | Histories | Given a risk | O/E | O/E by true risks | Withheld, under 10% |")
+    for name, among in {"all": took_off | True, "taken off": took_off, "not": ~took_off}.items():
+        given = among & ~still
+        expected = risk[given].sum()
+        print(
+            f"| {name} | {among.sum()} | {given.sum() / among.sum():.0%} | "
+            f"{recurred[given].sum() / expected:.2f} | {truth[given].sum() / expected:.2f} | "
+            f"{(among & still & (risk < 0.1)).sum()} |"
+        )
 
 
 def main() -> None:
@@ -107,7 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenario", choices=["reference", "initial-adt", "takeoff"])
     parser.add_argument("--folder", type=Path, default=Path("build/trajectories"))
-    parser.add_argument("--men", type=int, default=2000, help="New men to judge on.")
+    parser.add_argument("--men", type=int, default=1200, help="New men to judge on.")
     args = parser.parse_args()
     if args.scenario == "takeoff":
         rescued(args.folder, args.men)

@@ -102,7 +102,7 @@ def main() -> None:
     if args.check == "speed":
         speed(args.folder)
     else:
-        scenario = "takeoff" if args.check == "takeoff" else "reference"
+        scenario = "takeoff" if args.check == "takeoff" else "initial-adt"
         accuracy(args.folder, scenario, args.check, args.histories)
 
 

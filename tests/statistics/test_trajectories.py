@@ -79,6 +79,13 @@ def test_a_late_rise_that_is_withheld_gets_a_high_risk_if_he_can_take_off(served
     assert outcome(ServedModel(model_with("takeoff")), request) > 0.3
 
 
+@pytest.mark.parametrize("stable", [4, 8, 22])
+@pytest.mark.parametrize("then", [[2.6], [30], [10, 10], [2.5, 5, 10], [0.8, 1.5, 3, 6, 12, 24]])
+def test_the_known_cases_are_withheld_or_far_from_reassuring(flexible, stable, then):
+    found = outcome(flexible, series(settled(stable) + then))
+    assert found == WITHHELD or found >= 2 * REASSURING_RISK
+
+
 def test_past_the_bound_a_steeper_slope_adds_no_hazard():
     model = model_with("takeoff")
     draw = replace(model.draws.mean(), psa_level=np.zeros(1))

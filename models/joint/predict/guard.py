@@ -19,6 +19,7 @@ from models.joint.predict.sampler import Posterior
 
 REASSURING_RISK = 0.1
 _LONGEST_RUN = 6
+_FURTHEST_WEIGHED = 8
 _CLIMB, _CLIMB_TESTS = 3, 8
 
 
@@ -49,7 +50,8 @@ def pattern(posterior: Posterior) -> Pattern:
     run = _latest_run(residual)
     departed = run > 3.5 and residual[-1] > 1.5
     confirmed = len(residual) > 1 and residual[-2:].min() > 2
-    if departed and rise >= (0.3 if confirmed else 1.0):
+    weighed = departed and not confirmed and _weighed_as_takeoff(posterior, residual[-1])
+    if departed and not weighed and rise >= (0.3 if confirmed else 1.0):
         return Pattern.BEYOND
     doubted = _doubted_risk(posterior, history, run)
     if doubted and _three_year_risk(posterior) < doubted:
@@ -67,6 +69,15 @@ def _doubted_risk(posterior: Posterior, history: History, run: float) -> float:
         return 2 * REASSURING_RISK
     doubted = jump >= 3 or run > (2 if climbing else 3) or _climbed(posterior, history)
     return REASSURING_RISK if doubted else 0
+
+
+def _weighed_as_takeoff(posterior: Posterior, residual: float) -> bool:
+    """Tell whether one high PSA was weighed as a possible take-off, and gave a high risk."""
+    return (
+        posterior.population.specification.trajectory.kind == "takeoff"
+        and residual < _FURTHEST_WEIGHED
+        and _three_year_risk(posterior) >= 2 * REASSURING_RISK
+    )
 
 
 def _climbed(posterior: Posterior, history: History) -> bool:
