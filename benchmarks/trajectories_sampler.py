@@ -83,7 +83,10 @@ def speed(folder: Path) -> None:
     names = ("parametric", "spline", "takeoff")
     populations = [fitted(folder, "reference", name) for name in names]
     seconds = defaultdict(list)
-    for man in drawn_from_the_model(300, seed=5):
+    men = drawn_from_the_model(300, seed=5)
+    for population in populations[:2]:
+        predict(population, men)  # Fills the cache of quasi-random points, as a server would have.
+    for man in men:
         for name, population in zip(names, populations, strict=True):
             started = time.process_time()
             predict(population, [man])

@@ -26,6 +26,7 @@ def t_points(size: int, count: int, rng: np.random.Generator) -> tuple[Floats, F
 @cache
 def _hammersley(size: int, count: int) -> Floats:
     cube = qmc.Sobol(size + 1, rng=0).random_base2((count - 1).bit_length())[:count].T
+    cube = np.maximum(cube, 2.0**-31)  # A long sequence can hold an exact 0.
     stretch = np.sqrt(PROPOSAL_DF / (2 * gammaincinv(PROPOSAL_DF / 2, cube[0])))
     return np.asarray(ndtri(cube[1:]) * stretch, dtype=np.float32, order="C")
 

@@ -25,8 +25,10 @@ _WARM_UP_TRIES = 2000
 """Over all chains, in one step."""
 _MOST_WARM_UP_STEPS = 8
 _GOOD_EFFICIENCY = 0.6
+_ATTAINABLE_FOR_A_SPLINE = 0.25
+"""With eight effects and their many parameters, efficiency stays low however long it adapts."""
 _FEWEST_TRIES = 8000
-_MOST_DOUBLINGS = 4
+_MOST_DOUBLINGS, _MOST_SPLINE_DOUBLINGS = 4, 6
 _EASY = 0.3
 """After one warm-up step, the fewest tries do while SD of risk / efficiency is under this."""
 
@@ -51,6 +53,7 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
     can_take_off = isinstance(trajectory, Takeoff)
     proposal = cover_takeoffs(density) if can_take_off else Mixture.around(*find_modes(density))
     each = np.arange(chains)
+    attainable = _ATTAINABLE_FOR_A_SPLINE if trajectory.kind == "spline" else 1
 
     state = np.empty((proposal.centre.shape[1], 0, chains), np.float32)
     for step in range(_MOST_WARM_UP_STEPS):
@@ -60,7 +63,7 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
         chosen = (_normalised(log_weight).cumsum(axis=0)[:-1] < rng.random(chains)).sum(axis=0)
         state = tries[:, chosen, each][:, None]
         pooled = _normalised(log_weight[-fresh.shape[1] :].ravel())
-        efficiency = 1 / (len(pooled) * float(pooled @ pooled))
+        efficiency = 1 / (len(pooled) * float(pooled @ pooled)) / attainable
         proposal = proposal.refit(fresh.reshape(len(fresh), -1), pooled)
         if efficiency > _GOOD_EFFICIENCY and (step or proposal.modes == 1):
             break
@@ -73,7 +76,8 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
         / efficiency
         / _EASY
     )
-    batches = 2 ** min(int(np.ceil(2 * np.log2(max(difficulty, 1)))), _MOST_DOUBLINGS)
+    most = _MOST_SPLINE_DOUBLINGS if trajectory.kind == "spline" else _MOST_DOUBLINGS
+    batches = 2 ** min(int(np.ceil(2 * np.log2(max(difficulty, 1)))), most)
     fresh = _tries(proposal, batches * _FEWEST_TRIES, batches * 16, chains, rng)
     tries = np.concatenate([state, fresh], axis=1)
     pieces = np.array_split(tries, batches, axis=1)
