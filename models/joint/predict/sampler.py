@@ -53,7 +53,6 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
     can_take_off = isinstance(trajectory, Takeoff)
     proposal = cover_takeoffs(density) if can_take_off else Mixture.around(*find_modes(density))
     each = np.arange(chains)
-    attainable = _ATTAINABLE_FOR_A_SPLINE if trajectory.kind == "spline" else 1
 
     state = np.empty((proposal.centre.shape[1], 0, chains), np.float32)
     for step in range(_MOST_WARM_UP_STEPS):
@@ -63,7 +62,9 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
         chosen = (_normalised(log_weight).cumsum(axis=0)[:-1] < rng.random(chains)).sum(axis=0)
         state = tries[:, chosen, each][:, None]
         pooled = _normalised(log_weight[-fresh.shape[1] :].ravel())
-        efficiency = 1 / (len(pooled) * float(pooled @ pooled)) / attainable
+        efficiency = 1 / (len(pooled) * float(pooled @ pooled))
+        if trajectory.kind == "spline" and step >= 2:
+            efficiency /= _ATTAINABLE_FOR_A_SPLINE
         proposal = proposal.refit(fresh.reshape(len(fresh), -1), pooled)
         if efficiency > _GOOD_EFFICIENCY and (step or proposal.modes == 1):
             break
