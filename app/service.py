@@ -41,12 +41,18 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.settings = settings
     app.state.live = live
-    for router in (predictions.router, models.router, docs.router, calculator.router):
-        app.include_router(router)
-    for router in (admin_api.router, admin_pages.router, health.router):
-        app.include_router(router)
-    app.include_router(psa_history.router)
-    app.include_router(regimes.router)
+    for routes in (
+        predictions,
+        psa_history,
+        regimes,
+        models,
+        docs,
+        calculator,
+        admin_api,
+        admin_pages,
+        health,
+    ):
+        app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount(docs.ASSETS_PATH, docs.assets)
     errors.install(app)

@@ -10,6 +10,7 @@ from app.cli.output import say
 from models.errors import InputError
 
 if TYPE_CHECKING:
+    from app.reading.cohort import CohortRead
     from app.reading.dates import DateOrder
     from models.cohort.records import Cohort, Population
 
@@ -22,13 +23,13 @@ DataKind = Annotated[
 ]
 
 
-def complete_cohort(
+def checked_cohort(
     path: Path,
     population: "Population | None",
     date_order: "DateOrder | None",
     drop_incomplete: bool,
-) -> "Cohort":
-    """Read a cohort, report what was set aside, and refuse or drop men with a missing value."""
+) -> "CohortRead":
+    """Read a cohort and report what was set aside. Missing values need leave to be dropped."""
     from app.reading.cohort import read_cohort
     from app.reading.problems import BadFileError
 
@@ -36,6 +37,17 @@ def complete_cohort(
     if read.missing and not drop_incomplete:
         raise BadFileError(read.missing, "Fill these in, or give --drop-incomplete.")
     say_set_aside(read)
+    return read
+
+
+def complete_cohort(
+    path: Path,
+    population: "Population | None",
+    date_order: "DateOrder | None",
+    drop_incomplete: bool,
+) -> "Cohort":
+    """Read a cohort as `checked_cohort` does, and keep the men who have every value."""
+    read = checked_cohort(path, population, date_order, drop_incomplete)
     cohort = read.cohort.where(read.cohort.patients.complete)
     if not len(cohort):
         raise InputError(f"{path}: every man has a missing value.")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.check import account, say_set_aside
+from app.cli.check import account
+from app.cli.cohort_input import DataKind, DropIncomplete, checked_cohort
 from app.cli.options import AsJson, CohortPath, DateOrderChoice, Force, PopulationChoice, Seed
 from app.cli.output import check_destination, print_json, print_table, say, write_whole
 from models.errors import InputError
@@ -23,10 +24,7 @@ def fit(
     cohort: CohortPath,
     out: Annotated[Path, typer.Option(help="The model file to write.")],
     name: Annotated[str, typer.Option(help="Shown with every result.")] = "Joint model",
-    training_data: Annotated[
-        Literal["simulated", "clinical"],
-        typer.Option(help="Say clinical only for a cohort of real patients."),
-    ] = "simulated",
+    training_data: DataKind = "simulated",
     trajectory: Annotated[
         Literal["parametric", "spline", "takeoff"],
         typer.Option(help="The shape of log PSA over time."),
@@ -37,9 +35,7 @@ def fit(
     error_df: Annotated[
         int, typer.Option(min=3, max=30, help="Degrees of freedom of the t errors.")
     ] = 5,
-    drop_incomplete: Annotated[
-        bool, typer.Option("--drop-incomplete", help="Leave out men with a missing value.")
-    ] = False,
+    drop_incomplete: DropIncomplete = False,
     regimes: Annotated[
         bool, typer.Option(help="Also compare thresholds for salvage ADT, and store the results.")
     ] = True,
@@ -57,8 +53,6 @@ def fit(
 ) -> None:
     """Fit the joint model to a cohort, and write a model file if the fit converges."""
     from app.prediction.served import ServedModel
-    from app.reading.cohort import read_cohort
-    from app.reading.problems import BadFileError
     from models.death.fitting import with_mortality
     from models.joint import file
     from models.joint.fit import fitting
@@ -66,11 +60,8 @@ def fit(
 
     if not 1 <= len(name) <= 120:
         raise InputError("--name must have 1 to 120 characters.")
-    read = read_cohort(cohort, population=population, date_order=date_order)
-    if read.missing and not drop_incomplete:
-        raise BadFileError(read.missing, "Fill these in, or give --drop-incomplete.")
-    check_destination(out, overwrite=force)
-    say_set_aside(read)
+    read = checked_cohort(cohort, population, date_order, drop_incomplete)
+    check_destination(out, overwrite=force, inputs=(cohort,))
     dropped = int((~read.cohort.patients.complete).sum())
     say(
         f"Fitting {len(read.cohort) - dropped} men" + (f"; {dropped} incomplete" if dropped else "")

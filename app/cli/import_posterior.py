@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli.check import say_set_aside
+from app.cli.cohort_input import DataKind
 from app.cli.options import AsJson, DateOrderChoice, Force, PopulationChoice
 from app.cli.output import check_destination, print_json, write_whole
 from models.errors import InputError
@@ -25,10 +26,7 @@ def import_posterior(
         float, typer.Option(min=2, max=100, help="Degrees of freedom of the t errors.")
     ],
     name: Annotated[str, typer.Option(help="Shown with every result.")] = "Imported joint model",
-    training_data: Annotated[
-        Literal["simulated", "clinical"],
-        typer.Option(help="Say clinical only for a cohort of real patients."),
-    ] = "simulated",
+    training_data: DataKind = "simulated",
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
     force: Force = False,

@@ -27,15 +27,21 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, predict.predict, simulate.simulate, check.check, fit.fit):
+for command in (
+    serve.serve,
+    predict.predict,
+    simulate.simulate,
+    check.check,
+    fit.fit,
+    import_posterior.import_posterior,
+    regimes.regimes,
+    validate.validate,
+    recalibrate.recalibrate,
+    salvage_effect.salvage_effect,
+    hazard.hazard,
+    dose_delay.dose_delay,
+):
     cli.command()(command)
-cli.command()(import_posterior.import_posterior)
-cli.command()(regimes.regimes)
-cli.command()(validate.validate)
-cli.command()(recalibrate.recalibrate)
-cli.command()(salvage_effect.salvage_effect)
-cli.command()(hazard.hazard)
-cli.command()(dose_delay.dose_delay)
 cli.add_typer(token.commands, name="token")
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.check import account, say_set_aside
+from app.cli.check import account
+from app.cli.cohort_input import DropIncomplete, checked_cohort
 from app.cli.options import AsJson, CohortPath, DateOrderChoice, Force, PopulationChoice, Seed
 from app.cli.output import check_destination, print_json, print_table, say, write_whole
 from models.errors import InputError
@@ -40,9 +41,7 @@ def regimes(
     attach: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Add the results to this model file.")
     ] = None,
-    drop_incomplete: Annotated[
-        bool, typer.Option("--drop-incomplete", help="Leave out men with a missing value.")
-    ] = False,
+    drop_incomplete: DropIncomplete = False,
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
     seed: Seed = 0,
@@ -51,9 +50,7 @@ def regimes(
 ) -> None:
     """Estimate the recurrence-free years under each PSA threshold for starting salvage ADT."""
     from app.prediction.regimes import assumptions
-    from app.reading.cohort import read_cohort
     from app.reading.model import read_model
-    from app.reading.problems import BadFileError
     from app.reports import regimes as reporting
     from models.joint import file
     from models.regimes.estimate import Analysis
@@ -64,16 +61,13 @@ def regimes(
         plan = replace(plan, thresholds=_thresholds(thresholds))
     if horizon is not None:
         plan = replace(plan, horizon_years=horizon)
-    read = read_cohort(cohort, population=population, date_order=date_order)
-    if read.missing and not drop_incomplete:
-        raise BadFileError(read.missing, "Fill these in, or give --drop-incomplete.")
+    read = checked_cohort(cohort, population, date_order, drop_incomplete)
     men = read.cohort.where(read.cohort.patients.complete)
     check_destination(report, overwrite=force or report.suffix == ".html", inputs=[cohort, attach])
     if model := attach and read_model(attach):
         if estimator != "augmented":
             raise InputError("Only the augmented estimator's results can go in a model file.")
         _check_attachment(model, men, force=force)
-    say_set_aside(read)
     say(f"Comparing {len(plan.thresholds)} thresholds in {len(men)} men")
 
     analysis = Analysis(men, plan, shorten=horizon is None)
