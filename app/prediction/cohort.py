@@ -56,9 +56,10 @@ class Scorer:
     horizon_years: float
     seed: int
 
-    def risks(self, cohort: Cohort, at: float) -> list[CohortRisk]:
-        """Score each man who is at risk at a time."""
-        return self._each(partial(self._risk, at=at), cohort.where(cohort.at_risk(at)))
+    def risks(self, cohort: Cohort, at: float, *, validating: bool = False) -> list[CohortRisk]:
+        """Score each man who is at risk at a time. Only validating needs his band and curve."""
+        score = partial(self._risk, at=at, validating=validating)
+        return self._each(score, cohort.where(cohort.at_risk(at)))
 
     def endpoints(self, cohort: Cohort, level: float) -> list[Endpoint]:
         """Score each man at each of his tests in turn, until his risk is above a level."""
@@ -73,7 +74,7 @@ class Scorer:
         )
         return [result for part in parts for result in part]
 
-    def _risk(self, cohort: Cohort, index: int, at: float) -> CohortRisk:
+    def _risk(self, cohort: Cohort, index: int, at: float, validating: bool = False) -> CohortRisk:
         men, horizon = cohort.patients, self.horizon_years
         patient = str(men.patient_id[index])
         needed = (men.baseline_psa, men.t_stage, men.gleason, men.salvage_adt_start)
@@ -87,6 +88,8 @@ class Scorer:
         except RefusalError as refusal:
             return CohortRisk(patient, refusal.errors[0].code)
         codes = tuple(caution.code for caution in found.cautions)
+        if not validating:
+            return CohortRisk(patient, "ok", found.risk(horizon), codes)
         held = _held_by_band(found.posterior, cohort, index, horizon)
         ahead = np.linspace(0, horizon, CURVE_STEPS + 1)[1:]
         curve = tuple(-np.expm1(-forecast.cumulative_hazard(found.posterior, ahead)).mean(1, float))

@@ -100,7 +100,7 @@ def validate(
 
 def predictions(scorer: Scorer, cohort: Cohort, landmark: float) -> Predictions:
     """Score the men at risk at a landmark."""
-    risks = scorer.risks(cohort, landmark)
+    risks = scorer.risks(cohort, landmark, validating=True)
     return Predictions(
         landmark=landmark,
         horizon=scorer.horizon_years,
