@@ -7,10 +7,11 @@ from pydantic import Field
 from app.prediction.notices import Assumption, Caution
 from app.prediction.record import ModelLabel
 from app.prediction.request import PredictionRequest
+from models.interval import Interval
 from models.joint.header import Count
 from models.record import Record
 from models.regimes.groups import Group, RiskGroup
-from models.regimes.results import Interval, PopulationResult, Regime, Verdict
+from models.regimes.results import PopulationResult, Regime, Verdict
 
 
 class RegimeRequest(PredictionRequest):

@@ -23,17 +23,11 @@ from app.prediction.timeline import years_after
 from models.arrays import Floats
 from models.cohort.clinical import DAYS_PER_YEAR
 from models.cohort.records import Man
+from models.interval import Interval
 from models.regimes.groups import RISK_GROUPS, risk_level
 from models.regimes.plan import FEWEST_YEARS_AHEAD
 from models.regimes.projection import Futures, project
-from models.regimes.results import (
-    NO_VERDICT,
-    Interval,
-    Landmark,
-    PopulationResult,
-    RegimeResults,
-    Verdict,
-)
+from models.regimes.results import NO_VERDICT, Landmark, PopulationResult, RegimeResults, Verdict
 from models.regimes.summary import DECIMALS, interval, landmark_rows
 
 WANINGS = (0.0, 0.2, 0.5)

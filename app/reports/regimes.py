@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 
 from app.prediction.regimes import assumptions
 from app.reports.page import COLOURS, new_figure, render, svg
-from models.regimes.results import Interval, PopulationRegime, PopulationResult
+from models.interval import Interval
+from models.regimes.results import PopulationRegime, PopulationResult
 
 HEADERS = ("PSA, ng/mL", "RMST (95%)", "Gain on never (95%)", "Years on ADT", "ESS", "Supported")
 _ESTIMATORS = {

@@ -4,18 +4,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from models.interval import Interval
 from models.joint.header import Count
 from models.record import Record
 from models.regimes.groups import Group, RiskGroup
 from models.regimes.plan import MOST_THRESHOLDS, Estimator
-
-
-class Interval(Record):
-    """Years, with a 95% interval."""
-
-    estimate: float
-    lower: float
-    upper: float
 
 
 class Regime(Record):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.arrays import Floats
-from models.regimes.results import Interval, Landmark, Regime
+from models.interval import Interval
+from models.regimes.results import Landmark, Regime
 
 Z_95 = 1.96
 DECIMALS = 4
