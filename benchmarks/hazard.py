@@ -1,6 +1,7 @@
 """Coverage on simulated two-peak trials or, with --gbsg2, held-out likelihood beside splines."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ from sklearn.linear_model import PoissonRegressor
 
 from app.reading.study import Study
 from app.reading.trial import TrialColumns, read_trial
+from benchmarks.studies import study
+from models.parallel import run_each
 from models.peann import ensemble
 from models.peann.analysis import Recipe, analyse
 from models.peann.cells import Cells, split_follow_up
@@ -64,9 +67,9 @@ def gbsg2(path: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gbsg2", type=Path, help="lifelines/datasets/gbsg2.csv")
-    args = parser.parse_args()
-    if args.gbsg2:
-        gbsg2(args.gbsg2)
-    else:
-        for size in ((247, 3), (2000, 6)):
-            print(size, np.mean([coverage(*size, seed) for seed in range(40)], axis=0).round(3))
+    with study(parser) as args:
+        if args.gbsg2:
+            gbsg2(args.gbsg2)
+        else:
+            for size in ((247, 3), (2000, 6)):
+                print(size, np.mean(run_each(partial(coverage, *size), range(40)), axis=0).round(3))

@@ -4,10 +4,11 @@ import argparse
 from collections import defaultdict
 
 import numpy as np
-from joblib import Parallel, delayed
 
+from benchmarks.studies import study
 from models.joint.fit.fitting import fit
 from models.joint.fit.options import FitOptions, Sampling
+from models.parallel import run_each
 from models.simulation.observe import simulate
 from models.simulation.reference import reference_truth
 
@@ -32,10 +33,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cohorts", type=int, default=40)
     parser.add_argument("--patients", type=int, default=1200)
-    args = parser.parse_args()
-    runs = Parallel(2, verbose=5)(
-        delayed(one_cohort)(args.patients, 100 + i) for i in range(args.cohorts)
-    )
+    with study(parser) as args:
+        runs = run_each(lambda i: one_cohort(args.patients, 100 + i), range(args.cohorts))
     families = defaultdict(list)
     for name, *figures in (row for run in runs for row in run):
         families[name if name in SHOWN_ALONE else name.split(".")[0] + ".*"].append(figures)

@@ -5,11 +5,14 @@ python -m benchmarks.regimes [--cohorts 200] [--forest-cohorts 20] [--cache DIR]
 
 import argparse
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from joblib import Memory
 
 from app.cli.output import print_table
+from benchmarks import studies
+from models.parallel import run_each
 from models.regimes.augmented import Augmented
 from models.regimes.nelson_aalen import STEP_YEARS, nelson_aalen, papers_sum
 from models.regimes.plan import Plan
@@ -121,15 +124,20 @@ def main():
     parser.add_argument("--forest-cohorts", type=int, default=20)
     parser.add_argument("--trees", type=int, default=1000)
     parser.add_argument("--cache", help="A folder that keeps the truth and the forests' results.")
-    options = parser.parse_args()
+    with studies.study(parser) as options:
+        _compare(options)
+
+
+def _compare(options):
     cached = Memory(options.cache, verbose=0).cache
     for setting in options.settings:
         runs = {}
         for estimator in ("none", "logistic", "forest", "augmented"):
             count = options.cohorts if estimator == "augmented" else options.forest_cohorts
             once = cached(run) if estimator == "forest" else run
-            for seed in range(FIRST_SEED, FIRST_SEED + count):
-                for name, result in once(setting, seed, estimator, options.trees).items():
+            job = partial(once, setting, estimator=estimator, trees=options.trees)
+            for results in run_each(job, range(FIRST_SEED, FIRST_SEED + count)):
+                for name, result in results.items():
                     runs.setdefault(name, []).append(result)
         report(setting, {k: np.array(v) for k, v in runs.items()}, *cached(truth)(setting))
 

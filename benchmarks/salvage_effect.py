@@ -7,10 +7,12 @@ estimate in a very large cohort whose candidates for ADT start it at random.
 import argparse
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 
+from benchmarks.studies import study
+from models.parallel import run_each
 from models.salvage.effect import salvage_effect
 from models.salvage.methods import candidate_visits, marginal_structural, since_entry
 from models.simulation.men import Men, draw_men, whole_days
@@ -64,18 +66,12 @@ def one_cohort(care, patients: int, seed: int) -> tuple[list[tuple[float, float]
     return found, time.perf_counter() - started
 
 
-def main() -> None:
+def main(args: argparse.Namespace) -> None:
     """Print a table like the talk's, for each pattern of care."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", type=int, default=200)
-    parser.add_argument("--patients", type=int, default=2800)
-    args = parser.parse_args()
     print("| Care | Method | Truth | Bias | SD | Mean SE | Coverage |\n" + "| --- " * 7 + "|")
     for name, care in (("reference", usual_care), ("mild", mild_care)):
         truths = [OWN_EFFECT] * 3 + [marginal_truth(care)]
-        runs = Parallel(2)(
-            delayed(one_cohort)(care, args.patients, 1 + i) for i in range(args.cohorts)
-        )
+        runs = run_each(partial(one_cohort, care, args.patients), range(1, 1 + args.cohorts))
         found = np.array([run[0] for run in runs]).transpose(1, 2, 0)
         for method, truth, (estimate, error) in zip(METHODS, truths, found, strict=True):
             print(
@@ -87,4 +83,8 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cohorts", type=int, default=200)
+    parser.add_argument("--patients", type=int, default=2800)
+    with study(parser) as arguments:
+        main(arguments)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.cli.output import csv_bytes
+from app.cli.files import csv_bytes
 from models.simulation.chemotherapy import simulate_courses
 from models.simulation.two_peaks import simulate_trial
 

@@ -11,6 +11,7 @@ from app.prediction.served import ServedModel
 from app.reading.model import read_model
 from app.validation.run import Plan, predictions, validate
 from app.validation.tables import shown
+from benchmarks.studies import study
 from models.joint.predict.population import Population
 from models.simulation.departures import with_bounce, with_takeoff
 from models.simulation.men import draw_men
@@ -86,8 +87,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["accuracy", "speed"])
     parser.add_argument("--patients", type=int, default=10_000)
-    args = parser.parse_args()
-    {"accuracy": accuracy, "speed": speed}[args.what](args.patients)
+    with study(parser) as args:
+        {"accuracy": accuracy, "speed": speed}[args.what](args.patients)
 
 
 if __name__ == "__main__":

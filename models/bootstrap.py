@@ -4,32 +4,29 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.special import ndtr, ndtri
 
 from models.arrays import Floats, Ints
 from models.cohort.records import Cohort, Tests
 from models.interval import Interval
+from models.parallel import run_each
 
 _USABLE_SHARE = 0.8
 _TAILS = np.array([0.025, 0.975])
 
 
 def bootstrap(
-    statistic: Callable[[Ints], Floats], patients: int, samples: int, *, seed: int, jobs: int = 1
+    statistic: Callable[[Ints], Floats], patients: int, samples: int, *, seed: int
 ) -> Floats:
     """Apply a statistic to the positions of patients drawn with replacement: (samples, ...).
 
-    The statistic may give NaN where a sample cannot support it. `jobs` of -1 uses every core.
+    The statistic may give NaN where a sample cannot support it.
     """
-    streams = np.random.SeedSequence(seed).spawn(samples)
-    return np.array(Parallel(jobs)(delayed(_once)(statistic, patients, s) for s in streams))
 
+    def once(stream: np.random.SeedSequence) -> Floats:
+        return statistic(np.sort(np.random.default_rng(stream).integers(patients, size=patients)))
 
-def _once(
-    statistic: Callable[[Ints], Floats], patients: int, stream: np.random.SeedSequence
-) -> Floats:
-    return statistic(np.sort(np.random.default_rng(stream).integers(patients, size=patients)))
+    return np.array(run_each(once, np.random.SeedSequence(seed).spawn(samples)))
 
 
 def percentile_interval(replicates: Floats, estimate: Floats | None = None) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.cli.output import csv_bytes
+from app.cli.files import csv_bytes
 from models.arrays import Floats
 from models.cohort.records import Cohort
 from models.simulation.men import Men

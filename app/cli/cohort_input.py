@@ -1,9 +1,7 @@
 """Reading a cohort for a command that needs every man's covariates."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
-
-import typer
+from typing import TYPE_CHECKING
 
 from app.cli.check import say_set_aside
 from app.cli.output import say
@@ -13,14 +11,6 @@ if TYPE_CHECKING:
     from app.reading.cohort import CohortRead
     from app.reading.dates import DateOrder
     from models.cohort.records import Cohort, Population
-
-DropIncomplete = Annotated[
-    bool, typer.Option("--drop-incomplete", help="Leave out men with a missing value.")
-]
-DataKind = Annotated[
-    Literal["simulated", "clinical"],
-    typer.Option(help="Say clinical only for a cohort of real patients."),
-]
 
 
 def checked_cohort(

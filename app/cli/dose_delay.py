@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli import study_options as shared
-from app.cli.options import AsJson, DateOrderChoice, Force
-from app.cli.output import csv_bytes, print_json, print_table, say, write_whole
-from app.cli.study_options import listed
+from app.cli.files import check_outputs, csv_bytes, report_path, write_and_say
+from app.cli.lists import listed
+from app.cli.options import AsJson, DateOrderChoice, DropIncomplete, Force, ReportPath
+from app.cli.output import print_if_simulated, print_json, print_table
 from models.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,8 +58,8 @@ def dose_delay(
     ] = 7,
     date_order: DateOrderChoice = None,
     sheet: shared.Sheet = None,
-    drop_incomplete: shared.DropIncomplete = False,
-    report: shared.ReportPath = None,
+    drop_incomplete: DropIncomplete = False,
+    report: ReportPath = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each patient's weight as CSV.")
     ] = None,
@@ -82,23 +83,23 @@ def dose_delay(
     columns = CourseColumns(
         patient, cycle, dose, timing, outcome, listed(confounders), listed(categorical)
     )
-    shared.check_outputs(table, report, out, overwrite=force)
+    report = report_path(report, "dose-delay", as_json)
+    check_outputs(report=report, table=out, inputs=[table], force=force)
     study = Study(table, columns.names(), sheet)
     read = read_courses(study, columns, drop=drop_incomplete)
     analysis = analyse(read.courses, dose_model, weights, read.delivery)
     effects = analysis.effects.model_copy(update={"notes": read.notes + analysis.effects.notes})
     if report:
         figures = (read.courses, analysis.weight, read.delivery)
-        write_whole(report, page.report(effects, *figures, simulated=study.simulated))
-        say(f"Wrote {report}")
+        write_and_say(report, page.report(effects, *figures, simulated=study.simulated))
     if out:
-        write_whole(out, _by_patient(read, analysis, simulated=study.simulated))
-        say(f"Wrote {out}")
+        write_and_say(out, _by_patient(read, analysis, simulated=study.simulated))
 
     if as_json:
         print_json({"simulated": study.simulated, **effects.model_dump()})
         return
-    print(*[shared.SIMULATED] * study.simulated, page.summary(effects), sep="\n")
+    print_if_simulated(study.simulated)
+    print(page.summary(effects))
     for headers, rows in (page.odds_table(effects), page.cycle_table(effects)):
         print_table(headers, rows)
     for line in (page.balance_summary(effects), *page.gap_lines(effects)):

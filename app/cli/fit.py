@@ -3,16 +3,26 @@
 import sys
 import warnings
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from app.cli.check import account
-from app.cli.cohort_input import DataKind, DropIncomplete, checked_cohort
-from app.cli.options import AsJson, CohortPath, DateOrderChoice, Force, PopulationChoice, Seed
-from app.cli.output import check_destination, print_json, print_table, say, write_whole
-from models.errors import InputError
+from app.cli.cohort_input import checked_cohort
+from app.cli.files import check_outputs, write_whole
+from app.cli.options import (
+    AsJson,
+    CohortPath,
+    DataKind,
+    DateOrderChoice,
+    DropIncomplete,
+    Force,
+    ModelName,
+    ModelOut,
+    PopulationChoice,
+    Seed,
+)
+from app.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
     from app.prediction.served import ModelCard
@@ -22,8 +32,8 @@ if TYPE_CHECKING:
 
 def fit(
     cohort: CohortPath,
-    out: Annotated[Path, typer.Option(help="The model file to write.")],
-    name: Annotated[str, typer.Option(help="Shown with every result.")] = "Joint model",
+    out: ModelOut,
+    name: ModelName = "Joint model",
     training_data: DataKind = "simulated",
     trajectory: Annotated[
         Literal["parametric", "spline", "takeoff"],
@@ -39,7 +49,7 @@ def fit(
     regimes: Annotated[
         bool, typer.Option(help="Also compare thresholds for salvage ADT, and store the results.")
     ] = True,
-    chains: Annotated[int, typer.Option(min=2, max=16)] = 2,
+    chains: Annotated[int, typer.Option(min=2, max=16, help="Markov chains.")] = 2,
     draws: Annotated[
         int, typer.Option(min=10, help="For each chain; doubled until the fit converges.")
     ] = 1000,
@@ -58,10 +68,8 @@ def fit(
     from models.joint.fit import fitting
     from models.joint.fit.options import FitOptions, Sampling
 
-    if not 1 <= len(name) <= 120:
-        raise InputError("--name must have 1 to 120 characters.")
     read = checked_cohort(cohort, population, date_order, drop_incomplete)
-    check_destination(out, overwrite=force, inputs=(cohort,))
+    check_outputs(out, inputs=[cohort], force=force)
     dropped = int((~read.cohort.patients.complete).sum())
     say(
         f"Fitting {len(read.cohort) - dropped} men" + (f"; {dropped} incomplete" if dropped else "")

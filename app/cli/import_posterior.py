@@ -7,9 +7,17 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli.check import say_set_aside
-from app.cli.cohort_input import DataKind
-from app.cli.options import AsJson, DateOrderChoice, Force, PopulationChoice
-from app.cli.output import check_destination, print_json, write_whole
+from app.cli.files import check_outputs, write_whole
+from app.cli.options import (
+    AsJson,
+    DataKind,
+    DateOrderChoice,
+    Force,
+    ModelName,
+    ModelOut,
+    PopulationChoice,
+)
+from app.cli.output import print_json
 from models.errors import InputError
 
 
@@ -18,14 +26,14 @@ def import_posterior(
     cohort: Annotated[
         Path, typer.Option(help="The cohort that it was fitted to, which sets whom it is for.")
     ],
-    out: Annotated[Path, typer.Option(help="The model file to write.")],
+    out: ModelOut,
     level_link: Annotated[
         Literal["identity", "logistic"], typer.Option(help="How the PSA level entered the hazard.")
     ],
     error_df: Annotated[
         float, typer.Option(min=2, max=100, help="Degrees of freedom of the t errors.")
     ],
-    name: Annotated[str, typer.Option(help="Shown with every result.")] = "Imported joint model",
+    name: ModelName = "Imported joint model",
     training_data: DataKind = "simulated",
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
@@ -41,9 +49,7 @@ def import_posterior(
     from models.joint import file
     from models.joint.draws import scalars
 
-    if not 1 <= len(name) <= 120:
-        raise InputError("--name must have 1 to 120 characters.")
-    check_destination(out, overwrite=force, inputs=(posterior, cohort))
+    check_outputs(out, inputs=[posterior, cohort], force=force)
     own = read_posterior(posterior, level_link, error_df)
     for parameter, values in scalars(own.specification, own.draws):
         if values.min() == values.max():

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.check import say_set_aside
-from app.cli.options import AsJson, DateOrderChoice, ModelPath, PopulationChoice
-from app.cli.output import check_destination, csv_bytes, print_json, print_table, write_whole
+from app.cli.files import check_outputs, csv_bytes, write_whole
+from app.cli.options import AsJson, DateOrderChoice, Force, ModelPath, PopulationChoice, Scheduler
+from app.cli.output import print_json, print_table, print_warnings
 from models.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,9 +31,13 @@ def predict(
     ] = None,
     out: Annotated[Path | None, typer.Option(help="For a cohort: the CSV file to write.")] = None,
     horizon: Annotated[float | None, typer.Option(help="Years ahead. Default: 3.")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Default: 0.")] = None,
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
+    scheduler: Scheduler = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**31, help="Default: the request's seed, or 0.")
+    ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Predict for one man, or write the risk of each man in a cohort."""
@@ -55,7 +60,7 @@ def predict(
     if not (0 <= at <= 60 and 0 < horizon <= MAX_HORIZON_YEARS):
         raise InputError(f"--at must be 0 to 60 years, and --horizon up to {MAX_HORIZON_YEARS}.")
     read = read_cohort(source, population=population, date_order=date_order)
-    check_destination(out, overwrite=True, inputs=(source, model))
+    check_outputs(table=out, inputs=[source, model], force=force)
     say_set_aside(read)
     _cohort(served, read.cohort, at, horizon, seed or 0, out, as_json)
 
@@ -87,8 +92,7 @@ def _one_man(model: "ServedModel", path: Path, given: dict[str, float], as_json:
 
 
 def _print_prediction(prediction: "Prediction") -> None:
-    for warning in prediction.warnings:
-        print(f"{warning.severity.capitalize()}: {warning.message}")
+    print_warnings(prediction.warnings)
     risks: dict[str, Chance] = {
         "Without salvage ADT": prediction.recurrence,
         "With salvage ADT from then": prediction.recurrence_with_salvage_adt,

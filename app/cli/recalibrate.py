@@ -1,33 +1,36 @@
 """`psacast recalibrate`."""
 
-from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from app.cli.cohort_input import DataKind, DropIncomplete, complete_cohort
+from app.cli.cohort_input import complete_cohort
+from app.cli.files import check_outputs, write_whole
 from app.cli.options import (
     AsJson,
     CohortPath,
+    DataKind,
     DateOrderChoice,
+    DropIncomplete,
     Force,
+    ModelOut,
     ModelPath,
     PopulationChoice,
+    Scheduler,
     Seed,
+    name_option,
 )
-from app.cli.output import check_destination, print_json, say, write_whole
-from models.errors import InputError
+from app.cli.output import print_json, print_warnings, say
 
 
 def recalibrate(
     cohort: CohortPath,
-    out: Annotated[Path, typer.Option(help="The model file to write.")],
+    out: ModelOut,
     model: ModelPath = None,
-    name: Annotated[str | None, typer.Option(help="Shown with every result.")] = None,
+    name: Annotated[str | None, name_option("Default: the old name, recalibrated.")] = None,
     training_data: DataKind = "simulated",
     drop_incomplete: DropIncomplete = False,
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     force: Force = False,
     as_json: AsJson = False,
@@ -42,13 +45,9 @@ def recalibrate(
 
     old = read_model(model)
     name = name or f"{old.header.name[:100]}, recalibrated"
-    if len(name) > 120:
-        raise InputError("--name must have at most 120 characters.")
     men = complete_cohort(cohort, population, date_order, drop_incomplete)
-    check_destination(out, overwrite=force, inputs=(cohort,))
+    check_outputs(out, inputs=[cohort], force=force)
     warnings = cohort_cautions(men)
-    for warning in warnings:
-        say(f"Warning: {warning.message}")
     say(f"Recalibrating on {len(men)} men")
     new = recalibration.recalibrate(old, men, name=name, data=training_data, seed=seed)
     write_whole(out, to_bytes(new))
@@ -58,6 +57,7 @@ def recalibrate(
         facts = {"file": str(out), "warnings": [warning.model_dump() for warning in warnings]}
         print_json(card.model_dump(mode="json") | facts)
     else:
+        print_warnings(warnings)
         ratio = card.recalibration.hazard_ratio if card.recalibration else None
         print(f"The baseline hazard was multiplied by {shown(ratio, '.2f')}.")
         print("Any validation or regime results of the old model were dropped.")

@@ -1,15 +1,27 @@
 """`psacast regimes`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from app.cli.check import account
-from app.cli.cohort_input import DropIncomplete, checked_cohort
-from app.cli.options import AsJson, CohortPath, DateOrderChoice, Force, PopulationChoice, Seed
-from app.cli.output import check_destination, print_json, print_table, say, write_whole
+from app.cli.cohort_input import checked_cohort
+from app.cli.files import check_outputs, report_path, write_and_say, write_whole
+from app.cli.lists import numbers
+from app.cli.options import (
+    AsJson,
+    Attach,
+    CohortPath,
+    DateOrderChoice,
+    DropIncomplete,
+    Force,
+    PopulationChoice,
+    ReportPath,
+    Scheduler,
+    Seed,
+)
+from app.cli.output import print_if_simulated, print_json, print_table, say
 from models.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,15 +47,12 @@ def regimes(
     bootstrap: Annotated[
         int | None, typer.Option(min=20, max=10_000, help="Take errors from this many refits.")
     ] = None,
-    report: Annotated[
-        Path, typer.Option("--report", "--out", help="The HTML report to write.")
-    ] = Path("regimes-report.html"),
-    attach: Annotated[
-        Path | None, typer.Option(metavar="MODEL", help="Add the results to this model file.")
-    ] = None,
+    report: ReportPath = None,
+    attach: Attach = None,
     drop_incomplete: DropIncomplete = False,
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     force: Force = False,
     as_json: AsJson = False,
@@ -51,6 +60,7 @@ def regimes(
     """Estimate the recurrence-free years under each PSA threshold for starting salvage ADT."""
     from app.prediction.regimes import assumptions
     from app.reading.model import read_model
+    from app.reading.values import MAX_PSA
     from app.reports import regimes as reporting
     from models.joint import file
     from models.regimes.estimate import Analysis
@@ -58,22 +68,27 @@ def regimes(
 
     plan = Plan(grace_months=grace_months, estimator=estimator, seed=seed)
     if thresholds is not None:
-        plan = replace(plan, thresholds=_thresholds(thresholds))
+        levels = numbers("--thresholds", thresholds, float, 0.001, MAX_PSA)
+        plan = replace(plan, thresholds=tuple(sorted(levels)))
     if horizon is not None:
         plan = replace(plan, horizon_years=horizon)
     read = checked_cohort(cohort, population, date_order, drop_incomplete)
     men = read.cohort.where(read.cohort.patients.complete)
-    check_destination(report, overwrite=force or report.suffix == ".html", inputs=[cohort, attach])
-    if model := attach and read_model(attach):
+    report = report_path(report, "regimes", as_json)
+    check_outputs(report=report, inputs=[cohort, attach], force=force)
+    model = read_model(attach) if attach else None
+    if attach and model:
         if estimator != "augmented":
             raise InputError("Only the augmented estimator's results can go in a model file.")
         _check_attachment(model, men, force=force)
+        check_outputs(attach, force=True)
     say(f"Comparing {len(plan.thresholds)} thresholds in {len(men)} men")
 
     analysis = Analysis(men, plan, shorten=horizon is None)
     result = analysis.population(bootstrap or 0)
-    write_whole(report, reporting.report(result))
-    facts = {"report": str(report), "dropped_incomplete": len(read.cohort) - len(men)}
+    if report:
+        write_and_say(report, reporting.report(result))
+    facts: dict[str, object] = {"dropped_incomplete": len(read.cohort) - len(men)}
     if attach and model:
         model = replace(model, regimes=analysis.results(result))
         write_whole(attach, file.to_bytes(model))
@@ -83,24 +98,10 @@ def regimes(
         said = {"assumptions": [item.model_dump() for item in assumptions(result)]}
         print_json(result.model_dump(mode="json") | said | account(read) | facts)
         return
-    if result.marked_simulated:
-        print("Simulated data: these results are not from real patients.")
+    print_if_simulated(result.marked_simulated)
     print(f"Years free of clinical recurrence in the {result.horizon_years:g} after radiotherapy")
     print_table(reporting.HEADERS, reporting.rows(result))
     print(*reporting.findings(result), *(item.message for item in assumptions(result)), sep="\n")
-    print(f"Wrote the report to {report}")
-
-
-def _thresholds(text: str) -> tuple[float, ...]:
-    from app.reading.values import MAX_PSA
-
-    try:
-        values = [float(part) for part in text.split(",")]
-    except ValueError:
-        raise InputError("--thresholds takes numbers and commas, such as 3,5.5,10.") from None
-    if not all(0 < value <= MAX_PSA for value in values):
-        raise InputError(f"Each threshold is a PSA in ng/mL, above 0 and at most {MAX_PSA:g}.")
-    return tuple(sorted(set(values)))
 
 
 def _check_attachment(model: "JointModel", cohort: "Cohort", *, force: bool) -> None:

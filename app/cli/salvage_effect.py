@@ -1,22 +1,28 @@
 """`psacast salvage-effect`."""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
-from app.cli.cohort_input import DropIncomplete, complete_cohort
-from app.cli.options import AsJson, CohortPath, DateOrderChoice, PopulationChoice, Seed
-from app.cli.output import check_destination, print_json, print_table, write_whole
+from app.cli.cohort_input import complete_cohort
+from app.cli.files import check_outputs, report_path, write_and_say
+from app.cli.options import (
+    AsJson,
+    CohortPath,
+    DateOrderChoice,
+    DropIncomplete,
+    Force,
+    PopulationChoice,
+    ReportPath,
+    Seed,
+)
+from app.cli.output import print_if_simulated, print_json, print_table
 
 
 def salvage_effect(
     cohort: CohortPath,
-    report: Annotated[Path | None, typer.Option(help="An HTML report to write.")] = None,
+    report: ReportPath = None,
     drop_incomplete: DropIncomplete = False,
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
     seed: Seed = 0,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Estimate the hazard ratio of salvage ADT by three methods, beside the naive one."""
@@ -27,18 +33,19 @@ def salvage_effect(
     from models.salvage import effect
 
     men = complete_cohort(cohort, population, date_order, drop_incomplete)
-    if report:
-        check_destination(report, overwrite=True, inputs=(cohort,))
+    report = report_path(report, "salvage-effect", as_json)
+    check_outputs(report=report, inputs=[cohort], force=force)
     found, summary = effect.salvage_effect(men, seed), summarise(men)
     if report:
         from app.reports.salvage import salvage_report
 
-        write_whole(report, salvage_report(found, summary))
+        write_and_say(report, salvage_report(found, summary))
     notes = salvage.notes(found)
     if as_json:
         facts = {"simulated": men.simulated, "summary": asdict(summary), "notes": notes}
         print_json(found.model_dump() | facts)
     else:
+        print_if_simulated(men.simulated)
         print(salvage.headline(summary))
         print_table(*salvage.ratios(found))
         print(*notes, sep="\n")

@@ -11,7 +11,7 @@ import typer
 
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="Processes; about one for each core.")] = 1,
     model: Annotated[
         Path | None, typer.Option(help="Serve only this file. Default: the active models.")

@@ -7,14 +7,15 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli.check import print_figures
+from app.cli.files import check_outputs, write_whole
 from app.cli.options import AsJson, Force, Seed
-from app.cli.output import check_destination, print_json, write_whole
+from app.cli.output import print_json
 from models.errors import InputError
 
 
 def simulate(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the cohort.")],
-    patients: Annotated[int, typer.Option(min=1, max=500_000)] = 2400,
+    patients: Annotated[int, typer.Option(min=1, max=500_000, help="How many men.")] = 2400,
     scenario: Annotated[
         Literal["reference", "takeoff", "bounce", "initial-adt"],
         typer.Option(
@@ -41,8 +42,7 @@ def simulate(
 
     if dose_effect is not None and not abs(dose_effect) <= 5:
         raise InputError("--dose-effect is a log hazard ratio between -5 and 5.")
-    for name in ("patients.csv", "psa.csv", "truth.csv"):
-        check_destination(folder / name, overwrite=force)
+    check_outputs(folder / "patients.csv", folder / "psa.csv", folder / "truth.csv", force=force)
     cohort, men = simulate_scenario(scenario, patients, seed, reference_truth(dose_effect))
     files = {"psa.csv": cohort_files.psa(cohort), "patients.csv": cohort_files.patients(cohort)}
     if truth:

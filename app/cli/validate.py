@@ -5,17 +5,25 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.cohort_input import DataKind, DropIncomplete, complete_cohort
+from app.cli.cohort_input import complete_cohort
+from app.cli.files import check_outputs, csv_bytes, report_path, write_and_say, write_whole
+from app.cli.lists import numbers
 from app.cli.options import (
     AsJson,
+    Attach,
     CohortPath,
+    DataKind,
     DateOrderChoice,
+    DropIncomplete,
     Force,
     ModelPath,
     PopulationChoice,
+    ReportPath,
+    Scheduler,
     Seed,
+    name_option,
 )
-from app.cli.output import check_destination, csv_bytes, print_json, print_table, say, write_whole
+from app.cli.output import print_json, print_table, print_warnings, say
 from models.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,20 +56,19 @@ def validate(
     bootstrap: Annotated[
         int, typer.Option(min=50, max=10_000, help="Samples for intervals.")
     ] = 200,
-    report: Annotated[Path | None, typer.Option(help="An HTML report to write.")] = None,
+    report: ReportPath = None,
     endpoints: Annotated[
         Path | None, typer.Option(help="A CSV file for when each man's risk passed --threshold.")
     ] = None,
     threshold: Annotated[float, typer.Option(help="The risk that --endpoints looks for.")] = 0.1,
-    attach: Annotated[
-        Path | None, typer.Option(help="Write the model here, with this validation on its card.")
-    ] = None,
+    attach: Attach = None,
     cohort_name: Annotated[
-        str, typer.Option(help="What the card calls the cohort.")
+        str, name_option("What the card calls the cohort.")
     ] = "Validation cohort",
     drop_incomplete: DropIncomplete = False,
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     force: Force = False,
     as_json: AsJson = False,
@@ -72,32 +79,40 @@ def validate(
     from app.reading.model import read_model
     from app.validation import run
 
-    plan = run.Plan(_landmarks(landmark or ["3"]), horizon, salvage_adt, data, bootstrap, seed)
-    if not (0 < horizon <= 30 and 0 < threshold < 1 and 1 <= len(cohort_name) <= 120):
-        raise InputError(
-            "--horizon must be above 0 and at most 30, --threshold between 0 and 1, and "
-            "--cohort-name 1 to 120 characters."
-        )
-    joint = read_model(model)
+    years = numbers("--landmark", ",".join(landmark or ["3"]), float, 0, 60, most=_MOST_LANDMARKS)
+    plan = run.Plan(years, horizon, salvage_adt, data, bootstrap, seed)
+    if not 0 < horizon <= 30:
+        raise InputError("--horizon must be above 0 and at most 30.")
+    if not 0 < threshold < 1:
+        raise InputError("--threshold must be between 0 and 1.")
+    if attach and model and attach.resolve() != model.resolve():
+        raise InputError("--attach names the model to score and add to; leave out --model.")
+    joint = read_model(attach or model)
     served, reading = ServedModel(joint), (population, date_order, drop_incomplete)
     men = complete_cohort(cohort, *reading)
     taught = complete_cohort(train, *reading) if train else None
-    for path in (report, endpoints):
-        if path:
-            check_destination(path, overwrite=True, inputs=(cohort, train, model))
+    report = report_path(report, "validate", as_json)
+    inputs = (cohort, train, model, attach)
+    check_outputs(report=report, table=endpoints, inputs=inputs, force=force)
     if attach:
-        check_destination(attach, overwrite=force, inputs=(cohort, train))
+        check_outputs(attach, force=True)
+        if not force and any(v.cohort_name == cohort_name for v in joint.header.validations):
+            raise InputError(
+                f"The model already has a validation named '{cohort_name}'; give another "
+                "--cohort-name, or --force to replace it."
+            )
 
     validation = run.validate(served, men, taught, plan, say)
     if report:
         from app.reports.validation import validation_report
 
-        write_whole(report, validation_report(validation))
+        write_and_say(report, validation_report(validation))
     if endpoints:
         say(f"Scoring {len(men)} men at each of their tests")
-        write_whole(endpoints, _endpoint_rows(Scorer(served, horizon, seed), men, threshold))
+        write_and_say(endpoints, _endpoint_rows(Scorer(served, horizon, seed), men, threshold))
     if attach:
         write_whole(attach, _attached(joint, validation, cohort_name))
+        say(f"Added the results to {attach}, which is still model {joint.id}")
     if as_json:
         document = validation.model_dump(mode="json")
         first = document["landmarks"][0]
@@ -106,18 +121,6 @@ def validate(
         )
     else:
         _print(validation)
-
-
-def _landmarks(given: list[str]) -> list[float]:
-    try:
-        years = list(dict.fromkeys(float(part) for text in given for part in text.split(",")))
-    except ValueError:
-        years = []
-    if not 0 < len(years) <= _MOST_LANDMARKS or not all(0 <= year <= 60 for year in years):
-        raise InputError(
-            f"--landmark takes up to {_MOST_LANDMARKS} years from 0 to 60, such as 2,3,5."
-        )
-    return years
 
 
 def _endpoint_rows(scorer: "Scorer", cohort: "Cohort", threshold: float) -> bytes:
@@ -165,8 +168,7 @@ def _attached(model: "JointModel", validation: "Validation", cohort_name: str) -
 def _print(validation: "Validation") -> None:
     from app.validation import tables
 
-    for warning in validation.warnings:
-        print(f"{warning.severity.capitalize()}: {warning.message}")
+    print_warnings(validation.warnings)
     for found in validation.landmarks:
         print(f"\n{tables.headline(validation, found)}")
         print_table(*tables.models(found))

@@ -6,7 +6,6 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from app.prediction import eligibility
 from app.prediction.assess import RISING_BEYOND_MODEL, assess
@@ -15,10 +14,9 @@ from app.prediction.served import ServedModel
 from models.cohort.records import Cohort
 from models.joint.predict import forecast
 from models.joint.predict.sampler import Posterior
+from models.parallel import run_each
 
 CURVE_STEPS = 6
-_MEN_IN_A_JOB = 200
-_WORTH_PROCESSES = 1500
 T = TypeVar("T")
 
 
@@ -68,11 +66,7 @@ class Scorer:
     def _each(self, score: Callable[[Cohort, int], T], cohort: Cohort) -> list[T]:
         if errors := eligibility.wrong_population(cohort.population, self.model.header.population):
             raise RefusalError(errors)
-        job = np.arange(len(cohort)) // _MEN_IN_A_JOB
-        parts = Parallel(-1 if len(cohort) >= _WORTH_PROCESSES else 1)(
-            delayed(_all)(score, cohort.where(job == number)) for number in np.unique(job)
-        )
-        return [result for part in parts for result in part]
+        return run_each(partial(score, cohort), range(len(cohort)))
 
     def _risk(self, cohort: Cohort, index: int, at: float, validating: bool = False) -> CohortRisk:
         men, horizon = cohort.patients, self.horizon_years
@@ -111,10 +105,6 @@ class Scorer:
             elif found.status == RISING_BEYOND_MODEL.code and withheld is None:
                 withheld = years
         return Endpoint(patient, None, None, withheld, scored)
-
-
-def _all(score: Callable[[Cohort, int], T], cohort: Cohort) -> list[T]:
-    return [score(cohort, index) for index in range(len(cohort))]
 
 
 def _held_by_band(posterior: Posterior, cohort: Cohort, index: int, horizon: float) -> list[bool]:

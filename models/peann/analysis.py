@@ -33,7 +33,6 @@ class Recipe:
     samples: int = 2000
     crossed: Sequence[str] | None = None
     seed: int = 0
-    jobs: int = 1
 
 
 def analyse(
@@ -57,7 +56,6 @@ def analyse(
         recipe.decays,
         starts=recipe.starts,
         seed=recipe.seed,
-        jobs=recipe.jobs,
     )
     chosen = ensemble.best(settings)
     nets = ensemble.fit(cells, chosen.units, chosen.decay, recipe.starts, recipe.seed)
@@ -69,9 +67,7 @@ def analyse(
     statistic = _adjusted(trial, list(groups.values()), cells.times)
     progress(f"Resampling {chosen.units} units at decay {chosen.decay:g}, {recipe.samples} times…")
     estimate = statistic(nets)
-    draws = ensemble.replicates(
-        nets, cells, statistic, recipe.samples, seed=recipe.seed, jobs=recipe.jobs
-    )
+    draws = ensemble.replicates(nets, cells, statistic, recipe.samples, seed=recipe.seed)
     values = np.concatenate([estimate[None], percentile_interval(draws, estimate)])
 
     curves, notes, middles = {}, [], (edges[1:] + edges[:-1]) / 2

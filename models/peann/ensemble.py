@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from joblib import Parallel, delayed, parallel_config
 from scipy.special import xlogy
 
 from models.arrays import Floats, Ints
 from models.bootstrap import bootstrap
+from models.parallel import run_each
 from models.peann import kernel
 from models.peann.cells import Cells
 from models.record import Record
@@ -77,7 +77,6 @@ def cross_validate(
     *,
     starts: int,
     seed: int,
-    jobs: int = 1,
 ) -> list[Setting]:
     """Score every pair of size and decay, by ten-fold cross-validation over patients."""
     fold = deal_folds(cells, seed)
@@ -87,9 +86,7 @@ def cross_validate(
         return held_out_error(nets, cells, 1.0 * (fold == held_out))
 
     pairs = list(product(units, decays))
-    errors = Parallel(jobs, backend="threading")(
-        delayed(one)(*pair, held_out) for pair in pairs for held_out in range(FOLDS)
-    )
+    errors = run_each(lambda task: one(*task), product(units, decays, range(FOLDS)))
     scores = np.reshape(errors, (-1, FOLDS)).sum(axis=1) / len(cells)
     return [
         Setting(units=size, decay=decay, score=score)
@@ -109,12 +106,10 @@ def replicates(
     samples: int,
     *,
     seed: int,
-    jobs: int = 1,
 ) -> Floats:
     """Apply a statistic to nets that are refitted, from a warm start, to resampled patients."""
 
     def resampled(drawn: Ints) -> Floats:
         return statistic(ensemble.refit(cells, 1.0 * np.bincount(drawn, minlength=len(cells))))
 
-    with parallel_config(backend="threading"):
-        return bootstrap(resampled, len(cells), samples, seed=seed, jobs=jobs)
+    return bootstrap(resampled, len(cells), samples, seed=seed)

@@ -110,7 +110,7 @@ class Analysis:
     def _bootstrap(self, samples: int) -> Floats:
         """Give deviations whose squares sum to the bootstrap variance, as influences do."""
         refit = partial(_years_lost, self.cohort, self.plan, self.curves.years_lost.shape)
-        lost = bootstrap(refit, len(self.cohort), samples, seed=self.plan.seed, jobs=-1)
+        lost = bootstrap(refit, len(self.cohort), samples, seed=self.plan.seed)
         usable = lost[~np.isnan(lost).any(axis=(1, 2))]
         if len(usable) < 0.9 * samples:
             raise TooFewError("Too many bootstrap samples were too thin. Try a shorter horizon.")

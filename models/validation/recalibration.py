@@ -5,6 +5,7 @@ over the sampler's posterior, so the shift's likelihood is that of the whole joi
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -20,6 +21,7 @@ from models.joint.model import JointModel
 from models.joint.predict import forecast
 from models.joint.predict.population import Population
 from models.joint.predict.sampler import sample
+from models.parallel import run_each
 
 _SHIFTS = np.linspace(-4, 4, 41)
 _PRIOR_SD = 1.0
@@ -74,8 +76,8 @@ def _shifts(population: Population, cohort: Cohort, seed: int) -> Floats:
     """Draw one shift for each stored draw."""
     log_density, chains = -0.5 * (_SHIFTS / _PRIOR_SD) ** 2, len(population.draws)
     expected = np.zeros(chains)
-    for index in range(len(cohort)):
-        likelihood, by_draw = _one_man(population, cohort, index, seed)
+    one_man = partial(_one_man, population, cohort, seed=seed)
+    for likelihood, by_draw in run_each(one_man, range(len(cohort))):
         log_density, expected = log_density + likelihood, expected + by_draw
     fine = np.linspace(_SHIFTS[0], _SHIFTS[-1], 4001)
     log_density = CubicSpline(_SHIFTS, log_density)(fine)

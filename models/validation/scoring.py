@@ -29,11 +29,11 @@ class Resampler:
         """Apply a statistic to each man's number of copies: first as observed, then resampled."""
 
         def resampled(drawn: Ints) -> Floats:
-            return statistic(np.bincount(drawn, minlength=men).astype(float))
+            with np.errstate(invalid="ignore", divide="ignore"):
+                return statistic(np.bincount(drawn, minlength=men).astype(float))
 
-        with np.errstate(invalid="ignore", divide="ignore"):
-            replicates = bootstrap(resampled, men, self.samples, seed=self.seed)
-            return np.concatenate([statistic(np.ones(men))[None], replicates])
+        replicates = bootstrap(resampled, men, self.samples, seed=self.seed)
+        return np.concatenate([resampled(np.arange(men))[None], replicates])
 
 
 def interval(values: Floats) -> Interval | None:

@@ -58,7 +58,7 @@ def test_simulated_results_cannot_join_a_clinical_model(cohort, reference, tmp_p
 
 @pytest.mark.parametrize(
     ("option", "value", "cause"),
-    [("--thresholds", "3,nan", "above 0"), ("--horizon", 25, "longest horizon")],
+    [("--thresholds", "3,nan", "'nan' is not one"), ("--horizon", 25, "longest horizon")],
 )
 def test_bad_options_are_named(cohort, tmp_path, option, value, cause):
     assert cause in psacast("regimes", cohort, option, value, cwd=tmp_path, status=2).stderr

@@ -13,6 +13,7 @@ from app.validation.run import PHOENIX_DATES, Plan, cohort_cautions, predictions
 from models.cohort.course import meets_phoenix
 from models.cohort.records import Tests
 from models.errors import InputError
+from models.joint import file
 from models.simulation.observe import observe, simulate
 from models.simulation.reference import reference_truth
 from models.validation.outcomes import FollowUp
@@ -28,9 +29,10 @@ def written(cohort, folder):
 
 
 @pytest.fixture(scope="module")
-def validated(tmp_path_factory):
+def validated(tmp_path_factory, reference):
     folder = tmp_path_factory.mktemp("validated")
     test, train = (written(simulate(1200, seed)[0], folder / str(seed)) for seed in (31, 32))
+    (folder / "model").write_bytes(file.to_bytes(reference))
     outputs = ("--report", folder / "report.html", "--attach", folder / "model")
     options = ("--landmark", "3,4", "--bootstrap", 50, "--cohort-name", "<Ward>", "--json")
     return folder, json.loads(
@@ -130,10 +132,11 @@ def test_the_endpoint_is_the_first_test_with_a_risk_above_the_level(
         2,
         "--bootstrap",
         50,
+        cwd=tmp_path,
     )
-    with out.open() as file:
+    with out.open() as rows:
         index, row = next(
-            (i, r) for i, r in enumerate(csv.DictReader(file)) if float(r["passed_years"] or 0) > 2
+            (i, r) for i, r in enumerate(csv.DictReader(rows)) if float(r["passed_years"] or 0) > 2
         )
     cohort, _ = simulate(300, seed=3)
     alone, scorer = cohort.where(np.arange(300) == index), Scorer(served, 5, 0)

@@ -1,0 +1,34 @@
+"""Options whose value is a list with commas."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from models.errors import InputError
+
+N = TypeVar("N", int, float)
+
+
+def listed(text: str) -> list[str]:
+    """Split an option's value at its commas."""
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def numbers(
+    option: str, text: str, kind: Callable[[str], N], low: float, high: float, *, most: int = 100
+) -> list[N]:
+    """Read an option's distinct numbers, in the order given."""
+    values = []
+    for part in listed(text):
+        try:
+            value = kind(part)
+        except ValueError:
+            value = None
+        if value is None or not low <= value <= high:
+            raise InputError(
+                f"{option} takes {'whole ' * (kind is int)}numbers from {low:g} to {high:g}, with "
+                f"commas between them; '{part}' is not one."
+            )
+        values.append(value)
+    if not 1 <= len(set(values)) <= most:
+        raise InputError(f"{option} takes 1 to {most} numbers.")
+    return list(dict.fromkeys(values))

@@ -1,0 +1,61 @@
+"""A joblib backend whose workers are forked, and so start with nothing to import.
+
+joblib's own forking backend waits for ever for a worker that was killed, as for want of memory.
+"""
+
+import multiprocessing
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+from joblib import ParallelBackendBase, cpu_count
+
+from models.errors import PsacastError
+
+_START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+"""Forking is safe only on Linux."""
+
+
+class ForkingBackend(ParallelBackendBase):  # type: ignore[misc]
+    """One process for each core that this one may use, for the length of one call."""
+
+    supports_retrieve_callback = True
+
+    def __init__(self) -> None:
+        super().__init__(nesting_level=0)
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """Count the cores, within any limit of the container or of LOKY_MAX_CPU_COUNT."""
+        return int(cpu_count())
+
+    def configure(self, n_jobs: int = -1, parallel: Any = None, **_: Any) -> int:
+        """Make the pool. Its processes start with the first job."""
+        workers = self.effective_n_jobs(n_jobs)
+        self._pool = ProcessPoolExecutor(workers, multiprocessing.get_context(_START_METHOD))
+        return workers
+
+    def submit(self, func: Callable[[], Any], callback: Any = None) -> Future[Any]:
+        """Start a job. If the pool has broken, that is the job's result."""
+        try:
+            future = self._pool.submit(func)
+        except BrokenProcessPool as error:
+            future = Future()
+            future.set_exception(error)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, future: Future[Any]) -> Any:
+        """Give a job's result, or raise its error."""
+        try:
+            return future.result()
+        except BrokenProcessPool:
+            raise PsacastError(
+                "A worker process was killed, perhaps for want of memory. To use fewer, set "
+                "LOKY_MAX_CPU_COUNT."
+            ) from None
+
+    def terminate(self) -> None:
+        """End the processes."""
+        self._pool.shutdown(cancel_futures=True)

@@ -1,0 +1,85 @@
+"""Where independent jobs run: on this machine's cores, or on a Dask cluster. Results are the same.
+
+joblib is imported only when work is shared, since most commands and the service never share any.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import Context, ContextVar
+from typing import Any, TypeVar
+
+import cloudpickle
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+_ALONE_SECONDS = 0.02
+_WORTH_SHARING_SECONDS = 0.15
+_SHARES_FOR_A_WORKER = 6
+_cluster: ContextVar[Any] = ContextVar("cluster", default=None)
+_in_worker = ContextVar("in_worker", default=False)
+
+
+def run_each(job: Callable[[S], T], items: Iterable[S]) -> list[T]:
+    """Give `job(item)` for each item, in order. The job may be a closure, and must change nothing.
+
+    Without a cluster the first items run here. That loads whatever the job needs before the
+    workers are forked, and shows whether the rest is worth forking for.
+    """
+    waiting, packed = list(items), cloudpickle.dumps(job)
+    if cluster := _cluster.get():
+        return _share(packed, waiting, cluster)
+    # Packing can change an array's layout, and so a sum's last digit: run the packed job here too.
+    job, done, started = cloudpickle.loads(packed), list[T](), time.perf_counter()
+    for item in waiting:
+        spent, left = time.perf_counter() - started, len(waiting) - len(done)
+        slow = spent > _ALONE_SECONDS and spent * left > _WORTH_SHARING_SECONDS * len(done)
+        if slow and done and left > 1 and not _in_worker.get():
+            from models.forking import ForkingBackend
+
+            return done + _share(packed, waiting[len(done) :], ForkingBackend())
+        done.append(job(item))
+    return done
+
+
+@contextmanager
+def running_on(scheduler: str | None) -> Iterator[None]:
+    """Send the jobs of this block to the Dask scheduler at an address, if one is given."""
+    if scheduler is None:
+        yield
+        return
+    from models.cluster import connect
+
+    with connect(scheduler) as backend:
+        before = _cluster.set(backend)
+        try:
+            yield
+        finally:
+            _cluster.reset(before)
+
+
+def _share(packed: bytes, items: Sequence[Any], backend: Any) -> list[Any]:
+    """Deal the items into a few shares for each worker, since each share carries the job's data."""
+    from joblib import Parallel, delayed
+
+    count = min(len(items), _SHARES_FOR_A_WORKER * backend.effective_n_jobs(-1))
+    shares = Parallel(-1, backend, batch_size=1)(
+        delayed(_run_share)(packed, items[first::count]) for first in range(count)
+    )
+    return [shares[index % count][index // count] for index in range(len(items))]
+
+
+def _run_share(packed: bytes, items: Sequence[Any]) -> list[Any]:
+    from threadpoolctl import threadpool_limits
+
+    job = cloudpickle.loads(packed)
+    # The number of threads changes the last digit, and a cluster's workers have their own settings.
+    threadpool_limits(1)
+
+    def run() -> list[Any]:
+        _in_worker.set(True)
+        return [job(item) for item in items]
+
+    # In a new context the job knows of no cluster, and any jobs of its own stay in this process.
+    return Context().run(run)
