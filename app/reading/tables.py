@@ -6,19 +6,22 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from itertools import islice
+from functools import cached_property
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import SupportsIndex, TypeVar
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from app.reading import values
+from app.reading import split_numbers, values
 from app.reading.problems import BadFileError, Problem
 
 MAX_BYTES = 500_000_000
 _HEADER_WITHIN_ROWS = 30
+_WITH_DECIMALS = ("psa", "baseline_psa", "salvage_adt_years")
+_TOO_MANY_CELLS = "has more cells than the header; is there a decimal comma in a CSV with commas?"
 Row = tuple[int, list[str]]
 T = TypeVar("T")
 
@@ -36,7 +39,7 @@ class Table:
     @cached_property
     def decimal_mark(self) -> values.DecimalMark | None:
         """Give the mark that the cells prove, which settles numbers such as 1,234."""
-        cells = {cell for column in self.columns.values() for cell in column}
+        cells = (c for c in set().union(*self.columns.values()) if "." in c or "," in c)
         proved = {values.decimal_mark_of(cell) for cell in cells} - {None}
         return proved.pop() if len(proved) == 1 else self.usual_decimal_mark
 
@@ -46,14 +49,17 @@ class Table:
 
     def read(self, column: str, reader: Callable[[str], T], instead: T) -> list[T]:
         """Convert a column, with `instead` for each cell that the reader refuses."""
-        remembered, result = cache(reader), []
-        for index, cell in enumerate(self.columns[column]):
+        cells, read, causes = self.columns[column], {}, {}
+        for cell in dict.fromkeys(cells):
             try:
-                result.append(remembered(cell))
+                read[cell] = reader(cell)
             except ValueError as error:
-                self.fault(index, column, str(error) if cell else "the value is missing")
-                result.append(instead)
-        return result
+                read[cell], causes[cell] = instead, str(error) if cell else "the value is missing"
+        if causes:
+            for index, cell in enumerate(cells):
+                if cell in causes:
+                    self.fault(index, column, causes[cell])
+        return list(map(read.__getitem__, cells))
 
 
 def column_name(header: str) -> str:
@@ -95,7 +101,9 @@ def from_csv(content: bytes, name: str, key: str, known: Sequence[str] = ()) -> 
         return max((len(cells) for _, cells in top if key in _names(cells, known)), default=0)
 
     delimiter = max(",;\t|", key=header_width)
-    table = _table(name, _csv_rows(text, delimiter, name, strict=True), key, known)
+    table = _table(
+        name, _csv_rows(text, delimiter, name, strict=True), key, known, commas=delimiter == ","
+    )
     table.usual_decimal_mark = "." if delimiter == "," else None
     return table
 
@@ -104,8 +112,7 @@ def from_workbook(
     content: bytes, name: str, sheet: str, key: str, known: Sequence[str] = ()
 ) -> Table:
     """Read one sheet of an `.xlsx` workbook, as `from_csv` reads a file."""
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    with _opened(content, name) as workbook:
         titles = [title for title in workbook.sheet_names if column_name(title) == sheet]
         if not titles:
             found = ", ".join(workbook.sheet_names)
@@ -113,29 +120,23 @@ def from_workbook(
         grid = workbook.get_sheet_by_name(titles[0], load_merged_cells=False).to_python(
             skip_empty_area=False
         )
-    except CalamineError as error:
-        raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
     rows = ((number, [_cell_text(cell) for cell in row]) for number, row in enumerate(grid, 1))
     return _table(f"{name}, sheet {sheet}", rows, key, known)
 
 
 def workbook_rows(content: bytes, name: str) -> list[list[str]]:
     """Give the rows of every sheet of an `.xlsx` workbook as text, with no header expected."""
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    with _opened(content, name) as workbook:
         sheets = [
             workbook.get_sheet_by_name(title, load_merged_cells=False).to_python()
             for title in workbook.sheet_names
         ]
-    except CalamineError as error:
-        raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
     return [[_cell_text(cell) for cell in row] for grid in sheets for row in grid]
 
 
 def sheet_with(content: bytes, name: str, key: str) -> str:
     """Name the one sheet of an `.xlsx` workbook that has a column named `key`."""
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    with _opened(content, name) as workbook:
         titles = workbook.sheet_names
         if len(titles) > 1:
             sheets = (workbook.get_sheet_by_name(title) for title in titles)
@@ -145,12 +146,18 @@ def sheet_with(content: bytes, name: str, key: str) -> str:
                 for top in [sheet.to_python(nrows=_HEADER_WITHIN_ROWS)]
                 if any(column_name(str(cell)) == key for row in top for cell in row)
             ]
-    except CalamineError as error:
-        raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
     if len(titles) != 1:
         advice = f" ({', '.join(titles)}); choose one with --sheet" if titles else ""
         raise _whole_file(name, f"has {len(titles)} sheets with a column named {key}{advice}")
     return titles[0]
+
+
+@contextmanager
+def _opened(content: bytes, name: str) -> Iterator[CalamineWorkbook]:
+    try:
+        yield CalamineWorkbook.from_filelike(io.BytesIO(content))
+    except CalamineError as error:
+        raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
 
 
 def _cell_text(cell: object) -> str:
@@ -166,7 +173,7 @@ def _csv_rows(text: str, delimiter: str, name: str, *, strict: bool) -> Iterator
     start = 1
     try:
         for cells in reader:
-            yield start, [cell.strip() for cell in cells]
+            yield start, list(map(str.strip, cells))
             start = reader.line_num + 1
     except csv.Error as error:
         cause = f"cannot be read as CSV; check its quotation marks ({error})"
@@ -182,7 +189,9 @@ def _names(header: list[str], known: Sequence[str]) -> list[str]:
     return [find(cell) or find(column_name(cell)) or column_name(cell) for cell in header]
 
 
-def _table(name: str, rows: Iterator[Row], key: str, known: Sequence[str]) -> Table:
+def _table(
+    name: str, rows: Iterator[Row], key: str, known: Sequence[str], *, commas: bool = False
+) -> Table:
     for header_row, header in islice(rows, _HEADER_WITHIN_ROWS):  # noqa: B007
         names = _names(header, known)
         if key in names:
@@ -194,16 +203,27 @@ def _table(name: str, rows: Iterator[Row], key: str, known: Sequence[str]) -> Ta
         raise BadFileError([Problem(name, header_row, c, "appears twice") for c in twice])
 
     width = max(position for position, column in enumerate(names, 1) if column)
-    table, body = Table(name, [], {}), []
+    # One flat list of cells: a list for each row would keep the garbage collector busy.
+    table, flat, lengths = Table(name, [], {}), list[str](), []
     for number, cells in rows:
         if not any(cells) or cells == header:
             continue
-        if any(cells[width:]):
-            cause = "has more cells than the header; is there a decimal comma in a CSV with commas?"
-            table.problems.append(Problem(name, number, None, cause))
         table.rows.append(number)
-        body.append(cells if len(cells) >= width else cells + [""] * (width - len(cells)))
-    table.columns = {c: [cells[i] for cells in body] for i, c in enumerate(names) if c}
+        lengths.append(len(cells))
+        if len(cells) != width:
+            if any(cells[width:]):
+                table.fault(-1, None, _TOO_MANY_CELLS)
+            cells = (cells + [""] * width)[:width]
+        flat += cells
+    columns = [flat[position::width] for position in range(width)]
+    table.columns = {column: cells for column, cells in zip(names, columns, strict=False) if column}
+    if commas and not table.problems:
+        split = dict.fromkeys(split_numbers.in_long_rows(columns, lengths, len(header)))
+        for (column, cells), (after, spare) in pairwise(zip(names, columns, strict=False)):
+            if column in known and column in _WITH_DECIMALS and after not in known:
+                split |= dict.fromkeys(split_numbers.spilling_into(spare, cells), column)
+        for index, where in split.items():
+            table.fault(index, where, split_numbers.CAUSE)
     return table
 
 

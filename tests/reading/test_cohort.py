@@ -199,3 +199,23 @@ def test_a_result_in_another_unit_is_refused(read):
     with pytest.raises(BadFileError, match="row 3, column unit: 'pg/mL'") as caught:
         read(psa="patient_id,years,psa,Unit\n7,1,0.4,µg/L\n7,2,35,pg/mL")
     assert len(caught.value.problems) == 1
+
+
+@pytest.mark.parametrize(
+    "psa",
+    [
+        "patient_id,years,psa,notes\n7,1,0.5,\n7,2,1,2,\n7,3,0.7,\n",
+        "patient_id,years,psa,notes\n7,1,0.5\n7,2,1,2\n7,3,0.7,repeat\n",
+        "patient_id,years,psa,,notes\n7,1,0.5,,\n7,2,<0,1,\n",
+        "patient_id,years,psa,\n7,1,0.5,\n7,2,1,2\n",
+        "patient_id,years,psa,notes\n7,1,0.5,\n7,2,5,1.2,\n7,3,0.7,\n",
+    ],
+)
+def test_a_number_split_by_its_decimal_comma_is_an_error(read, psa):
+    with pytest.raises(BadFileError, match=r"psa.csv, row 3.*decimal comma"):
+        read(psa=psa)
+
+
+def test_a_true_column_of_whole_numbers_may_follow_the_psa(read):
+    found = read(psa='patient_id,years,psa,visit\n7,1,0.5,1,\n7,2,1,2,\n7,3,"1,2",3,\n')
+    assert found.cohort.tests.psa.tolist() == [0.5, 1, 1.2]
