@@ -10,7 +10,6 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import PoissonRegressor
 
 from models.arrays import Floats, Ints
 from models.cohort.covariates import CORE, design
@@ -20,6 +19,7 @@ from models.joint.specification import Specification
 from models.joint.trajectory import Parametric
 from models.weights.bases import knots_of, ramps
 from models.weights.cumulative import cumulative_sum
+from models.weights.regression import fit_ridge, poisson
 from models.weights.visits import Visits
 
 STEP_YEARS = 0.5
@@ -132,11 +132,11 @@ def fit_outcome(visits: Visits, tests: Tests) -> Outcome:
     # A piece is described at a fixed time after it begins, since its length gives its event away.
     x = course.columns(rows, begin + STEP_YEARS / 2, adt_start)
 
-    model = PoissonRegressor(
-        alpha=1 / exposure.sum(), fit_intercept=False, solver="newton-cholesky", tol=1e-6
+    start = np.zeros(x.shape[1])
+    start[0] = np.log((event.sum() + 0.5) / exposure.sum()) / x[0, 0]
+    coefficients, information = fit_ridge(
+        poisson, x, event / exposure, exposure, np.ones(len(start)), start
     )
-    coefficients = model.fit(x, event / exposure, exposure).coef_
     expected = exposure * np.exp(x @ coefficients)
-    information = (x.T * expected) @ x + np.eye(x.shape[1])
     by_man = sparse.csr_array((event - expected, (man, np.arange(len(man)))), (len(men), len(man)))
     return Outcome(course, coefficients, np.linalg.solve(information, (by_man @ x).T).T)

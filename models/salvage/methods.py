@@ -107,18 +107,21 @@ def sequential_stratification(cohort: Cohort, curves: Curves) -> LogRatio:
     """
     men = cohort.patients
     untreated_until = np.minimum(men.followup, men.salvage_adt_start)
-    sets, states = [], []
+    # In this order, the men still untreated on any day come first.
+    order = np.argsort(-untreated_until, kind="stable")
+    effects, remaining = curves.effects[order].T.copy(), -untreated_until[order]
+    sets, states, trajectory = [], [], Specification().trajectory
     for index in np.flatnonzero(men.treated):
-        day = men.salvage_adt_start[index]
-        candidates = np.append(index, np.flatnonzero(untreated_until > day))
-        state = curves.at(candidates, np.array([day]))
-        apart = state - state[0]
-        spread = np.cov(state.T, ddof=0) + 1e-9 * np.eye(2)
-        nearest = np.vecdot(apart @ np.linalg.inv(spread), apart).argsort(kind="stable")[
-            :MATCHED_SET
-        ]
-        sets.append(candidates[nearest])
-        states.append(state[nearest])
+        day = men.salvage_adt_start[index : index + 1]
+        count = np.searchsorted(remaining, -day[0])
+        basis = np.vstack([trajectory.level(day), trajectory.slope(day)])
+        apart = basis @ effects[:, :count] - (basis @ curves.effects[index])[:, None]
+        # The treated man, at no distance from himself, counts in the spread too.
+        mean = apart.sum(axis=1) / (count + 1)
+        spread = apart @ apart.T / (count + 1) - np.outer(mean, mean) + 1e-9 * np.eye(2)
+        distance = np.einsum("ij,ij->j", np.linalg.inv(spread) @ apart, apart)
+        sets.append(np.append(index, _nearest(order[:count], distance, MATCHED_SET - 1)))
+        states.append(curves.at(sets[-1], day))
 
     man, stratum = np.concatenate(sets), np.repeat(np.arange(len(sets)), [len(s) for s in sets])
     index_case = np.diff(stratum, prepend=-1) != 0
@@ -128,6 +131,14 @@ def sequential_stratification(cohort: Cohort, curves: Curves) -> LogRatio:
     spells = Spells(man, start, stop, event, index_case, np.ones(len(man)))
     x = np.column_stack([index_case, np.concatenate(states), curves.x[man]])
     return _first(fit_cox(spells, x, stratum))
+
+
+def _nearest(men: Ints, distance: Floats, count: int) -> Ints:
+    """Pick so many men by distance, and then by their place in the cohort."""
+    if len(men) > count:
+        near = distance <= np.partition(distance, count - 1)[count - 1]
+        men, distance = men[near], distance[near]
+    return men[np.lexsort((men, distance))[:count]]
 
 
 def candidate_visits(cohort: Cohort, seed: int) -> tuple[Visits, Floats]:
@@ -157,7 +168,7 @@ def structural_spells(cohort: Cohort, seed: int) -> Spells:
     time = np.column_stack([ramps(years, knots_of(years, 5)), visits.first])
     by_time: Floats = np.ones(len(visits))
     if not visits.starts.all():
-        by_time = Logistic().predict(time, visits.starts, np.ones(len(visits)), time, seed)
+        by_time = Logistic().predict(time, visits.starts, np.ones((1, len(visits))), seed)[0]
     spells = since_entry(weighted_spells(visits, chance, by_time))
     return replace(spells, weight=truncate(spells.weight, cap=HEAVIEST_WEIGHT))
 

@@ -1,7 +1,6 @@
 """Columns that let a linear model bend."""
 
 import numpy as np
-from scipy.interpolate import BSpline
 
 from models.arrays import Floats
 
@@ -16,11 +15,15 @@ def ramps(values: Floats, knots: Floats) -> Floats:
 
     Each column climbs from 0 to 1 between two knots, so a ridge penalty favours a flat curve.
     """
-    return np.asarray(np.clip((values[:, None] - knots[:-1]) / np.diff(knots), 0, 1))
+    climbed = values[:, None] - knots[:-1]
+    climbed /= np.diff(knots)
+    return np.asarray(np.clip(climbed, 0, 1, out=climbed))
 
 
 def cubic(values: Floats, inner_knots: int) -> Floats:
     """Give a cubic B-spline basis with knots at quantiles, less one column for the intercept."""
+    from scipy.interpolate import BSpline
+
     knots = knots_of(values, inner_knots + 2, trim=0)
     if len(knots) < 2:
         return np.empty((len(values), 0))

@@ -41,7 +41,7 @@ def chance_of_starting(
         return np.full(len(visits), outcome.sum() / max(weight.sum(), 1))
     learner, x = learner_for(model, visits, np.arange(len(visits)), visits.years, trees)
     if not cross_fit and 0 < outcome.sum() < len(outcome):
-        return learner.predict(x, outcome, weight, x, seed)
+        return np.asarray(learner.predict(x, outcome, weight[None], seed)[0])
     fold = folds_of(visits.patients.patient_id, seed)[visits.man]
     return out_of_patient(learner, x, outcome, fold, weight=weight, seed=seed)
 

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 from models.bootstrap import bootstrap, percentile_interval, resample
 from models.cohort.records import Cohort, Patients, Tests
 from models.simulation.observe import chance_of_salvage_adt, simulate
 from models.weights.censoring import fit_censoring
 from models.weights.cumulative import cumulative_weights, effective_sample_size, truncate
-from models.weights.learners import Forest, folds_of, out_of_patient
+from models.weights.learners import Forest, Logistic, folds_of, out_of_patient
+from models.weights.regression import fit_ridge, poisson
 from models.weights.treatment import chance_of_starting
 from models.weights.visits import visits_of
 
@@ -85,3 +87,15 @@ def test_the_bootstrap_of_a_mean_repeats_and_matches_its_standard_error():
     expected = values.mean() + np.array([-1.96, 1.96]) * values.std() / 20
     assert percentile_interval(means[0]) == pytest.approx(expected, abs=0.01)
     assert percentile_interval(means[0], values.mean()) == pytest.approx(expected, abs=0.01)
+
+
+def test_the_ridge_regressions_agree_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    x, weight = rng.normal(size=(5000, 4)), rng.integers(3, size=5000) / 2
+    counts = rng.poisson(np.exp(x @ [1.5, -1, 0, 0.5] - 3))
+    exact = {"solver": "newton-cholesky", "tol": 1e-12}
+    theirs = LogisticRegression(C=0.3**2, **exact).fit(x, counts > 0, weight).predict_proba(x)[:, 1]
+    assert Logistic(0.3).predict(x, counts > 0, weight[None], 0)[0] == pytest.approx(theirs, 1e-5)
+    model = PoissonRegressor(alpha=50 / weight.sum(), fit_intercept=False, **exact)
+    ours, _ = fit_ridge(poisson, x, counts, weight, np.full(4, 50.0), np.full(4, -3.0))
+    assert ours == pytest.approx(model.fit(x, counts, weight).coef_, abs=1e-6)
