@@ -149,12 +149,10 @@ def summarise(validation: Validation, cohort_name: str) -> ValidationSummary:
 
 def cohort_cautions(cohort: Cohort) -> list[Caution]:
     """Warn when a cohort's recurrences look like PSA failures."""
-    on_phoenix, recurred = (
-        phoenix.recurrences_on_phoenix_dates(cohort),
-        cohort.patients.recurred.sum(),
-    )
-    if on_phoenix <= phoenix.SUSPECT_SHARE * recurred:
+    if not phoenix.suspect(cohort):
         return []
+    on_phoenix = phoenix.recurrences_on_phoenix_dates(cohort)
+    recurred = cohort.patients.recurred.sum()
     message = (
         f"{on_phoenix} of the {recurred} recurrences fall within a week after the PSA that met the "
         "Phoenix definition. The cohort may record PSA failure as recurrence. The model predicts "

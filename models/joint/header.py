@@ -78,6 +78,7 @@ class Recalibration(Record):
     patients: Count
     recurrences: Count
     hazard_ratio: Interval = Field(description="The new baseline hazard over the old.")
+    recurrences_on_phoenix_dates: bool = Field(default=False, exclude_if=lambda found: not found)
 
 
 class Header(Record):

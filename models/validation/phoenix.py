@@ -10,6 +10,12 @@ WITHIN_DAYS = 7
 SUSPECT_SHARE = 0.2
 
 
+def suspect(cohort: Cohort) -> bool:
+    """Tell whether too many of a cohort's recurrences fall on Phoenix dates."""
+    recurrences = int(cohort.patients.recurred.sum())
+    return recurrences_on_phoenix_dates(cohort) > SUSPECT_SHARE * recurrences
+
+
 def recurrences_on_phoenix_dates(cohort: Cohort) -> int:
     """Count the recurrences dated within a week after the first test that met Phoenix."""
     count = 0

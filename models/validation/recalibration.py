@@ -22,6 +22,7 @@ from models.joint.predict import forecast
 from models.joint.predict.population import Population
 from models.joint.predict.sampler import sample
 from models.parallel import run_each
+from models.validation import phoenix
 
 _SHIFTS = np.linspace(-4, 4, 41)
 _PRIOR_SD = 1.0
@@ -67,6 +68,7 @@ def recalibrate(
             patients=publishable(len(cohort)),
             recurrences=publishable(recurrences),
             hazard_ratio=Interval(estimate=ratio, lower=lower, upper=upper),
+            recurrences_on_phoenix_dates=phoenix.suspect(cohort),
         ),
     }
     return JointModel(type(header).model_validate(kept | changed), draws)

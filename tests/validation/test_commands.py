@@ -8,6 +8,7 @@ import pytest
 
 from app.cli import cohort_files
 from app.prediction.cohort import Scorer
+from app.prediction.served import ServedModel
 from app.reading.model import read_model
 from app.validation.run import PHOENIX_DATES, Plan, cohort_cautions, predictions, validate
 from models.cohort.course import meets_phoenix
@@ -73,6 +74,13 @@ def test_attaching_keeps_the_id_and_says_that_the_data_were_simulated(validated,
     assert summary.landmarks[0].auc.model_dump() == validated[1]["models"]["joint"]["auc"]
 
 
+def test_attaching_never_replaces_a_validation_or_another_model_unasked(validated):
+    folder = validated[0]
+    command = ("validate", folder / "31", "--attach", folder / "model", "--json")
+    assert "--force" in psacast(*command, "--cohort-name", "<Ward>", status=2).stderr
+    assert "leave out --model" in psacast(*command, "--model", folder / "m", status=2).stderr
+
+
 def test_nothing_after_the_landmark_changes_a_risk(served):
     cohort, _ = simulate(60, seed=2)
     tests = cohort.tests
@@ -107,14 +115,18 @@ def test_weighting_under_a_firm_rule_for_adt_is_flagged():
         assert FollowUp(group, "weight").outcomes(at_risk, 3, 3).unmatched is flagged
 
 
-def test_recurrences_on_phoenix_dates_are_noticed():
-    cohort, _ = simulate(600, seed=3)
+def test_recurrences_on_phoenix_dates_are_noticed_and_stay_with_a_recalibrated_model(reference):
+    cohort, _ = simulate(200, seed=3)
     assert not cohort_cautions(cohort)
     for index in range(len(cohort)):
         history = cohort.man(index, np.inf).history
         for years in history.years[meets_phoenix(history)][:1]:
             cohort.patients.followup[index], cohort.patients.recurred[index] = years, True
     assert [caution.code for caution in cohort_cautions(cohort)] == [PHOENIX_DATES]
+    moved = recalibrate(reference, cohort, name="Ours", data="simulated", seed=0)
+    served = ServedModel(file.from_bytes(file.to_bytes(moved)))
+    assert served.card.recalibration.recurrences_on_phoenix_dates
+    assert "recalibrated_to_psa_failure" in [caution.code for caution in served.cautions]
 
 
 def test_the_endpoint_is_the_first_test_with_a_risk_above_the_level(
