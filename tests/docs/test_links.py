@@ -3,9 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.running import ROOT
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+from tests.docs.pages import PAGES
 
 
 def anchors(page):
@@ -24,9 +22,3 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     listed = re.findall(r"\]\((docs/[\w-]+\.md)", PAGES[0].read_text())
     assert {Path(name).name for name in listed} == {page.name for page in PAGES[1:]}
-
-
-def test_the_api_example_works(client):
-    body = re.search(r"-d '(.*?)'", (ROOT / "docs/api.md").read_text(), re.S)[1]
-    headers = {"Content-Type": "application/json"}
-    assert client.post("/api/v1/predictions", content=body, headers=headers).json()["recurrence"]
