@@ -1,6 +1,7 @@
-"""Coverage on simulated two-peak trials or, with --gbsg2, held-out likelihood beside splines."""
+"""Coverage on simulated trials or, with --gbsg2, held-out likelihood beside splines."""
 
 import argparse
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -12,30 +13,56 @@ from app.reading.trial import TrialColumns, read_trial
 from benchmarks.studies import study
 from models.parallel import run_each
 from models.peann import ensemble
-from models.peann.analysis import Recipe, analyse
+from models.peann.analysis import DECAYS, UNITS, Recipe, analyse
 from models.peann.cells import Cells, split_follow_up
-from models.simulation import two_peaks
+from models.simulation import trials
 from models.weights.bases import cubic
 
 
-def coverage(patients: int, units: int, seed: int) -> list[float]:
-    """Give coverage of the hazard and of the log ratio, then coverage and estimate by nodes."""
-    trial = two_peaks.simulate_trial(patients, seed)
-    shape = analyse(trial, Recipe(until=72, units=[units], decays=[0.1], starts=3, samples=200))
-    control, treated = (two_peaks.relative_hazard(trial.covariates, arm).mean() for arm in (0, 1))
-    hazard = control * two_peaks.baseline_hazard(np.array([p.time for p in shape.control_hazard]))
-    by_nodes = [group.log_hazard_ratio for group in shape.panels[0].subgroups]
-
-    def held(curve, truth):
-        lower, upper = np.transpose([(p.lower, p.upper) for p in curve])
-        return np.mean((lower <= truth) & (truth <= upper))
-
-    return [
-        held(shape.control_hazard, hazard),
-        held(shape.log_hazard_ratio, np.log(treated / control)),
-        *map(held, by_nodes, two_peaks.TREATMENT_BY_NODES),
-        *(np.mean([p.estimate for p in curve]) for curve in by_nodes),
+def one_trial(hazard: trials.Hazard, patients: int, seed: int, recipe: Recipe) -> tuple[dict, str]:
+    """Give the share of each kind of interval that holds the truth, and the network chosen."""
+    trial = trials.simulate_trial(patients, seed, hazard)
+    shape, edges = analyse(trial, recipe), np.linspace(0, trials.MONTHS, 25)
+    others = [covariate.values for covariate in trial.covariates]
+    arms = [
+        np.diff(trials.cumulative_hazard(hazard, [np.full(patients, arm), *others], edges)) / 3
+        for arm in (0, 1)
     ]
+
+    def held(curves, members) -> list[float]:
+        control, treated = (arm[members].mean(axis=0) for arm in arms)
+        found = (curves.control_hazard, curves.treated_hazard, curves.log_hazard_ratio)
+        shares = [
+            np.mean([p.lower <= true <= p.upper for p, true in zip(curve, truth, strict=False)])
+            for curve, truth in zip(
+                found, (control, treated, np.log(treated / control)), strict=True
+            )
+        ]
+        return [np.mean(shares[:2]), shares[2]]
+
+    marks = {name: mark for v in trial.covariates for name, mark in v.groups().items()}
+    groups = [group for panel in shape.panels[:3] for group in panel.subgroups]
+    overall, parts = held(shape, slice(None)), np.array([held(g, marks[g.name]) for g in groups])
+    figures = {"hazards": overall[0], "log ratio": overall[1]}
+    figures |= {"subgroup hazards": parts[:, 0].mean(), "subgroup log ratios": parts[:, 1].mean()}
+    for group, (_, share) in zip(groups, parts, strict=True):
+        figures[f"log ratio, {group.name}"] = share
+    for group in groups[:3]:
+        figures[f"estimate, {group.name}"] = np.mean([p.estimate for p in group.log_hazard_ratio])
+    at = {p.time: p.estimate for p in shape.control_hazard}
+    figures["dips between the peaks"] = at[28.5] < min(at[10.5], at[43.5])
+    return figures, f"{shape.units} units at {shape.decay}"
+
+
+def coverage(hazard: trials.Hazard, patients: int, count: int, starts: int, samples: int) -> None:
+    """Print each figure's mean over trials, with its standard error."""
+    recipe = Recipe(until=trials.MONTHS, starts=starts, samples=samples)
+    results = run_each(partial(one_trial, hazard, patients, recipe=recipe), range(count))
+    found, chosen = zip(*results, strict=True)
+    print(hazard.__name__, patients, Counter(chosen).most_common())
+    for name in found[0]:
+        values = [figures[name] for figures in found]
+        print(f"  {name}: {np.mean(values):.3f} ± {np.std(values) / count**0.5:.3f}", flush=True)
 
 
 def gbsg2(path: Path) -> None:
@@ -45,13 +72,14 @@ def gbsg2(path: Path) -> None:
     trial, _ = read_trial(Study(path, columns.names()), columns, drop=False)
     edges = np.linspace(0, trial.usual_end(), 25)
     cells = Cells.of(trial.design(), *split_follow_up(trial.time, trial.event, edges))
-    for s in ensemble.cross_validate(cells, [3], [0.02, 0.1, 0.4, 1.6, 6.4], starts=10, seed=0):
+    for s in ensemble.cross_validate(cells, UNITS, DECAYS, starts=10, seed=0):
         print(f"{s.units} units, decay {s.decay}: {s.score * len(cells):.1f}", flush=True)
     patient, interval = np.nonzero(cells.exposure)
     events, exposure = cells.events[patient, interval], cells.exposure[patient, interval]
     fold, x = ensemble.deal_folds(cells, 0)[patient], trial.design()[patient]
     bent = np.column_stack([cubic(c, 0) if len(set(c)) > 2 else c for c in x.T])
-    for name, covariates in (("linear", x), ("cubic", bent)):
+    crossed = np.column_stack([x, x[:, :1] * x[:, 1:]])
+    for name, covariates in (("linear", x), ("cubic", bent), ("linear by treatment", crossed)):
         design, total = np.column_stack([cubic(1.0 * interval, 2), covariates]), 0.0
         for held_out in range(ensemble.FOLDS):
             new, model = (
@@ -61,15 +89,19 @@ def gbsg2(path: Path) -> None:
             model.fit(design[~new], (events / exposure)[~new], exposure[~new])
             rate = model.predict(design[new])
             total += exposure[new] @ rate - events[new] @ np.log(rate)
-        print(f"Spline in time, {name} covariates: {total:.1f}")
+        print(f"Spline in time, covariates {name}: {total:.1f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gbsg2", type=Path, help="lifelines/datasets/gbsg2.csv")
+    parser.add_argument("--trials", type=int, default=50)
+    parser.add_argument("--starts", type=int, default=2)
+    parser.add_argument("--bootstrap", type=int, default=200)
     with study(parser) as args:
         if args.gbsg2:
             gbsg2(args.gbsg2)
         else:
-            for size in ((247, 3), (2000, 6)):
-                print(size, np.mean(run_each(partial(coverage, *size), range(40)), axis=0).round(3))
+            for patients in (247, 2000):
+                for truth in (trials.two_peaks, trials.fading):
+                    coverage(truth, patients, args.trials, args.starts, args.bootstrap)

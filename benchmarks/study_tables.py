@@ -7,7 +7,7 @@ import numpy as np
 
 from app.cli.files import csv_bytes
 from models.simulation.chemotherapy import simulate_courses
-from models.simulation.two_peaks import simulate_trial
+from models.simulation.trials import simulate_trial
 
 
 def table(columns: dict, variables) -> bytes:

@@ -31,8 +31,8 @@ def hazard(
     intervals: Annotated[
         int | None, typer.Option(min=1, max=200, help="Intervals of time. Default: 24.")
     ] = None,
-    units: Annotated[str, typer.Option(help="Numbers of hidden units to try.")] = "3,6,9",
-    decay: Annotated[str, typer.Option(help="Weight decays to try.")] = "0.001,0.005,0.02,0.1",
+    units: Annotated[str, typer.Option(help="Numbers of hidden units to try.")] = "4,6,9",
+    decay: Annotated[str, typer.Option(help="Weight decays to try.")] = "0.025,0.1,0.4,1.6",
     starts: Annotated[int, typer.Option(min=1, max=100, help="Nets to average.")] = 10,
     bootstrap: Annotated[
         int, typer.Option(min=10, max=20_000, help="Samples for intervals.")

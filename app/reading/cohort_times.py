@@ -1,7 +1,5 @@
 """The time columns of a cohort, given either as years since radiotherapy ended or as dates."""
 
-import datetime
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -55,10 +53,7 @@ class Clock:
         order = self._order or _order_of(table)
 
         def day(text: str) -> float:
-            try:
-                found = _excel_day(text) or dates.read_date(text, order)
-            except dates.AmbiguousDateError as error:
-                raise ValueError(f"{error}; give --date-order dmy or mdy") from None
+            found = dates.read_cell(text, order)
             if found > self._tomorrow:
                 raise ValueError(f"{values.shown(text)} is in the future")
             return found.toordinal()
@@ -85,13 +80,6 @@ def _years(text: str) -> float:
     if abs(years) > MAX_YEARS:
         raise ValueError(f"{values.shown(text)} is over {MAX_YEARS} years; is it days or months?")
     return years
-
-
-def _excel_day(text: str) -> datetime.date | None:
-    """Read the day number that a spreadsheet saves for a date cell that has lost its format."""
-    if not re.fullmatch(r"[2-5][0-9]{4}([.,][0-9]+)?", text):
-        return None
-    return datetime.date(1899, 12, 30) + datetime.timedelta(days=int(text[:5]))
 
 
 def _order_of(table: Table) -> dates.DateOrder | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.reading import values
 from app.reading.dates import DateOrder
-from app.reading.study import Study, left_out
+from app.reading.study import Study, reading_notes
 from models.arrays import Floats, Ints
 from models.dose_delay.courses import Courses, Delivery
 from models.errors import InputError
@@ -91,7 +91,8 @@ def read_courses(study: Study, columns: CourseColumns, *, drop: bool) -> Courses
         outcome=outcome[kept],
         first_cycle=int(cycle.min()),
     )
-    return CoursesRead(courses, [ids[i] for i in kept], delivery, left_out(len(ids) - len(kept)))
+    notes = reading_notes(len(ids) - len(kept), courses.confounders)
+    return CoursesRead(courses, [ids[i] for i in kept], delivery, notes)
 
 
 def _keys(study: Study, columns: CourseColumns) -> tuple[list[str], Ints, Ints]:

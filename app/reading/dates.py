@@ -19,6 +19,7 @@ _MONTH_NUMBERS = {
 _TIME = re.compile(r"[t\s,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s*([ap]m)?\s*(z|utc|[+-]\d\d:?\d\d)?$")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|((?:19|20)\d\d)(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_EXCEL_DAY = re.compile(r"[2-5][0-9]{4}([.,][0-9]+)?")
 _DAY = r"(?P<day>\d\d?)(st|nd|rd|th)?"
 _NAMED = [
     re.compile(rf"{_DAY}[-/. ]*(?P<month>[a-z]+)[-/., ]*(?P<year>\d{{4}}|\d\d)"),
@@ -59,6 +60,16 @@ def read_date(text: str, order: DateOrder | None = None) -> date:
     if found < EARLIEST:
         raise ValueError(f"{shown(text)} is before {EARLIEST.year}; check the year")
     return found
+
+
+def read_cell(text: str, order: DateOrder | None) -> date:
+    """Read a date in a table, where a spreadsheet may have saved its day number instead."""
+    if _EXCEL_DAY.fullmatch(text):
+        return date(1899, 12, 30) + timedelta(days=int(text[:5]))
+    try:
+        return read_date(text, order)
+    except AmbiguousDateError as error:
+        raise ValueError(f"{error}; give --date-order dmy or mdy") from None
 
 
 def _plain(text: str) -> str:

@@ -1,5 +1,6 @@
 """Any study's table, as a CSV file or a workbook, with columns that the user names."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -94,10 +95,7 @@ class Study:
         order = order or next(iter(proof), None)
 
         def day(text: str) -> float:
-            try:
-                return dates.read_date(text, order).toordinal()
-            except dates.AmbiguousDateError as error:
-                raise ValueError(f"{error}; give --date-order dmy or mdy") from None
+            return dates.read_cell(text, order).toordinal()
 
         return [self.read(column, day, needed=False) for column in columns]
 
@@ -113,7 +111,7 @@ class Study:
     def variable(self, column: str, *, categorical: bool = False) -> Variable:
         """Read a column as numbers if it mostly holds three or more, and otherwise as levels.
 
-        Levels that differ only in capitals, spacing or how a number is written are one level.
+        Capitals, spacing, a last full stop or how a number is written make no new level.
         """
         name = tables.column_name(column)
         counts = Counter(cell for cell in self.cells(column) if not values.is_missing(cell))
@@ -132,7 +130,7 @@ class Study:
         labels: dict[tuple[float, str], str] = {}
         for cell, _ in counts.most_common():
             number = self.number_or_none(cell)
-            key = (np.inf, "".join(cell.casefold().split())) if number is None else (number, "")
+            key = (np.inf, _level_key(cell)) if number is None else (number, "")
             keys[cell] = key
             labels.setdefault(key, cell if number is None else f"{number:.12g}")
         if len(labels) > MOST_LEVELS:
@@ -176,6 +174,21 @@ class Study:
             raise ValueError(f"{error} (if this is a factor, name it in --categorical)") from None
 
 
-def left_out(patients: int) -> list[str]:
-    """Give the note on patients who were dropped, if any were."""
-    return [f"Patients left out for a missing value: {patients:,}."] if patients else []
+def reading_notes(left_out: int, variables: Sequence[Variable]) -> list[str]:
+    """Say how many patients were dropped, and name the levels that may be slips in typing."""
+    notes = [f"Patients left out for a missing value: {left_out:,}."] if left_out else []
+    for variable in variables:
+        counts = Counter(variable.values.tolist())
+        if lone := [
+            values.shown(level) for i, level in enumerate(variable.levels) if counts[i] == 1
+        ]:
+            notes.append(
+                f"In {variable.name}, only one row has the level {' or '.join(lone)}; "
+                "check that it is no slip in typing."
+            )
+    return notes
+
+
+def _level_key(cell: str) -> str:
+    plain = unicodedata.normalize("NFKC", cell).casefold()
+    return "".join(filter(str.isprintable, "".join(plain.split()))).removesuffix(".")

@@ -162,7 +162,7 @@ def _opened(content: bytes, name: str) -> Iterator[CalamineWorkbook]:
 
 def _cell_text(cell: object) -> str:
     if not isinstance(cell, float):
-        return str(cell).strip()
+        return unicodedata.normalize("NFC", str(cell)).strip()
     # A trailing zero keeps a true 1.234 from looking like a thousand and more.
     return str(int(cell)) if cell.is_integer() else re.sub(r"\.\d{3}$", r"\g<0>0", repr(cell))
 

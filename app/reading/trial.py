@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.reading import values
-from app.reading.study import Study, left_out
+from app.reading.study import Study, reading_notes
 from models.errors import InputError
 from models.peann.trial import Trial
 from models.variables import Variable
@@ -38,7 +38,7 @@ def read_trial(study: Study, columns: TrialColumns, *, drop: bool) -> tuple[Tria
     keep = study.complete(np.arange(len(time)), drop=drop)
     arms = _arms(treatment.take(keep), columns.control)
     trial = Trial(time[keep], event[keep], arms, tuple(v.take(keep) for v in covariates))
-    return trial, left_out(int((~keep).sum()))
+    return trial, reading_notes(int((~keep).sum()), trial.covariates)
 
 
 def _arms(treatment: Variable, control: str | None) -> Variable:

@@ -33,7 +33,7 @@ def report(
         odds_table=odds_table(effects),
         cycle_table=cycle_table(effects),
         balance_summary=balance_summary(effects),
-        gaps=gap_lines(effects),
+        gap_table=_gap_table(effects),
         odds=figures.odds_ratios(effects),
         weights=figures.weights(courses, weight),
         balance=figures.balance(effects) if effects.balance else None,
@@ -98,6 +98,19 @@ def balance_summary(effects: Effects) -> str:
         f"{abs(worst.weighted):.2f} after ({worst.confounder}, for {worst.exposure} in cycle "
         f"{worst.cycle})."
     )
+
+
+def _gap_table(effects: Effects) -> Table:
+    gaps = effects.never_observed
+    missing = [
+        name for name in effects.cycles[0].exposures if any(name in g.exposures for g in gaps)
+    ]
+    rows = [
+        [gap.stratum, str(gap.cycle), f"{gap.patients:,}"]
+        + ["never" * (name in gap.exposures) for name in missing]
+        for gap in gaps
+    ]
+    return ["Stratum", "Cycle", "Patients", *map(str.capitalize, missing)], rows
 
 
 def gap_lines(effects: Effects) -> list[str]:

@@ -33,9 +33,18 @@ def odds_ratios(effects: Effects) -> Markup:
 
 def weights(courses: Courses, weight: Floats) -> Markup:
     """Draw the weights up to each cycle, with whiskers to the smallest and largest."""
-    figure, (axes,) = new_figure()
+    figure, (axes,) = new_figure(height=2.8)
     by_cycle = [weight[rows] for rows in courses.rows_by_cycle]
-    axes.boxplot(by_cycle, whis=(0, 100), positions=_numbers(courses), showfliers=False)
+    axes.axhline(1, color=COLOURS[4], linewidth=0.8, zorder=1)
+    axes.boxplot(
+        by_cycle,
+        whis=(0, 100),
+        positions=_numbers(courses),
+        patch_artist=True,
+        boxprops={"facecolor": "#e3eef3", "edgecolor": COLOURS[0]},
+        medianprops={"color": COLOURS[0], "linewidth": 2},
+        showfliers=False,
+    )
     axes.set(yscale="log", xlabel="Up to and including cycle", ylabel="Stabilised weight")
     _plain_log(axes.yaxis)
     return svg(figure, "Box plots of the weights by cycle")

@@ -26,7 +26,7 @@ def report(shape: HazardShape, time: str, *, simulated: bool) -> bytes:
     scores: dict[float, list[str]] = {}
     for setting in shape.cross_validation:
         chosen = (setting.units, setting.decay) == (shape.units, shape.decay)
-        scores.setdefault(setting.decay, []).append(f"{setting.score:.6g}" + " (chosen)" * chosen)
+        scores.setdefault(setting.decay, []).append("chosen: " * chosen + f"{setting.score:.4f}")
     return render(
         "reports/hazard.html",
         title="The shape of the hazard",
@@ -136,8 +136,8 @@ def _tree(root: Node) -> Markup:
             x, text, fill = (left + right) / 2, textwrap.fill(f"{node.question}?", 22), "white"
             corners = [-depth - 1, -depth, -depth, -depth - 1]
             axes.plot([left, left, right, right], corners, color=COLOURS[4], linewidth=1)
-            for end, answer in ((left, " yes"), (right, " no")):
-                axes.text(end, -depth - 0.5, answer, fontsize=8, color=COLOURS[4])
+            for end, answer in ((left, "yes"), (right, "no")):
+                axes.text(end + 0.05, -depth - 0.5, answer, fontsize=8, color=COLOURS[4])
         else:
             x, text, fill = next(leaves), f"{node.incidence:.0%}\nn = {node.patients:,}", "#e3eef3"
         box = {"boxstyle": "round", "facecolor": fill, "edgecolor": COLOURS[0]}

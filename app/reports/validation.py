@@ -60,6 +60,8 @@ def _departures(found: Landmark) -> Markup:
         panel.set_title(f"{group.name}\n{counts}", fontsize=9)
     for spare in panels[len(groups) :]:
         spare.set_visible(False)
+    for lowest in panels[: len(groups)][-4:]:
+        lowest.tick_params(labelbottom=True)
     figure.supxlabel(f"Years from year {found.landmark_years:g}", fontsize=10)
     figure.supylabel("Log of observed / predicted hazard", fontsize=10)
     return svg(figure, f"Observed over predicted hazard from year {found.landmark_years:g}")

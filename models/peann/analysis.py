@@ -14,9 +14,9 @@ from models.peann.results import Curves, HazardShape, Panel, Point
 from models.peann.trial import Trial
 from models.variables import Variable
 
-UNITS = (3, 6, 9)
-DECAYS = (0.001, 0.005, 0.02, 0.1)
-"""Larger decays may predict better, but pull ratios and their intervals towards no effect."""
+UNITS = (4, 6, 9)
+"""Two peaks take four units, one for each flank."""
+DECAYS = (0.025, 0.1, 0.4, 1.6)
 INTERVALS = 24
 _MOST_CROSSED = 36
 
@@ -92,6 +92,11 @@ def analyse(
                 f"{name}: an arm has no events (separation), so the curves rest on the other "
                 "patients and the decay."
             )
+    if chosen.units < min(UNITS) or chosen.decay > max(DECAYS):
+        notes.append(
+            "This network is smoother than any of the default ones, so its bands may miss real "
+            "peaks and changes over time."
+        )
 
     cumulative_hazard = np.diff(edges) @ nets.rate(cells.inputs, cells.times)
     incidence = -np.expm1(-cumulative_hazard)[cells.pattern]

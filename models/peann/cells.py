@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.peann.kernel import Problem
+from models.peann.kernel import Inputs, Problem
 
-_TIME_SPAN = 4.0
-"""Time runs from minus this to plus this, so the decay smooths it less than a covariate."""
+TIME_SPAN = 4.0
+"""Time runs from minus this to plus this, whatever its unit."""
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,17 @@ class Cells:
     events: Floats
     exposure: Floats
     pattern: Ints
-    inputs: Floats
-    """(1 + covariates, patterns), with the patterns that are followed longest first."""
+    inputs: Inputs
+    """Each (inputs, patterns), with the patterns that are followed longest first."""
     reach: Ints
     """How many patterns are still followed in each interval."""
+    has_arms: bool
+    """The first covariate is a treatment."""
 
     @classmethod
-    def of(cls, covariates: Floats, events: Floats, exposure: Floats) -> Self:
+    def of(
+        cls, covariates: Floats, events: Floats, exposure: Floats, *, has_arms: bool = True
+    ) -> Self:
         """Merge patients. A net gives the rate for each unit of `exposure`, which is the offset."""
         distinct, pattern = np.unique(covariates, axis=0, return_inverse=True)
         intervals, length = np.arange(events.shape[1]), np.zeros(len(distinct), int)
@@ -33,7 +37,8 @@ class Cells:
         np.maximum.at(length, pattern, (followed * (intervals + 1)).max(axis=1))
         order = np.argsort(-length, kind="stable")
         reach = (length > intervals[:, None]).sum(axis=1)
-        return cls(events, exposure, np.argsort(order)[pattern], as_inputs(distinct[order]), reach)
+        inputs = as_inputs(distinct[order], has_arms=has_arms)
+        return cls(events, exposure, np.argsort(order)[pattern], inputs, reach, has_arms)
 
     def __len__(self) -> int:
         return len(self.pattern)
@@ -41,11 +46,11 @@ class Cells:
     @property
     def times(self) -> Floats:
         """Give the middle of each interval, as the nets see it."""
-        return _TIME_SPAN * ((2 * np.arange(len(self.reach)) + 1) / len(self.reach) - 1)
+        return TIME_SPAN * ((2 * np.arange(len(self.reach)) + 1) / len(self.reach) - 1)
 
     def merged(self, copies: Floats) -> tuple[Floats, Floats]:
         """Give events and exposure, (intervals, patterns), with so many copies of each patient."""
-        shape = len(self.reach), self.inputs.shape[1]
+        shape = len(self.reach), self.inputs[0].shape[1]
         cell = (self.pattern[:, None] + shape[1] * np.arange(shape[0])).ravel()
         events, exposure = (
             np.bincount(cell, (values * copies[:, None]).ravel()).astype(float).reshape(shape)
@@ -53,14 +58,18 @@ class Cells:
         )
         return events, exposure
 
-    def problem(self, copies: Floats, decay: float) -> Problem:
+    def problem(self, copies: Floats, decays: Floats) -> Problem:
         """Give what the optimiser needs."""
-        return (self.inputs, self.times, *self.merged(copies), self.reach, float(decay))
+        return (self.inputs, self.times, *self.merged(copies), self.reach, decays)
 
 
-def as_inputs(covariates: Floats) -> Floats:
-    """Lay rows of covariates out as the nets take them."""
-    return np.ascontiguousarray(np.vstack([np.ones(len(covariates)), covariates.T]))
+def as_inputs(covariates: Floats, *, has_arms: bool = True) -> Inputs:
+    """Lay rows of covariates out as the nets take them.
+
+    Each covariate also goes straight to the output, and so does its product with the treatment.
+    """
+    x = np.ascontiguousarray(np.vstack([np.ones(len(covariates)), covariates.T]))
+    return x, np.vstack([x, x[1] * x[2:]]) if has_arms else x
 
 
 def split_follow_up(time: Floats, event: Floats, edges: Floats) -> tuple[Floats, Floats]:

@@ -11,10 +11,13 @@ from models.arrays import Floats, Ints
 from models.bootstrap import bootstrap
 from models.parallel import run_each
 from models.peann import kernel
-from models.peann.cells import Cells
+from models.peann.cells import TIME_SPAN, Cells
 from models.record import Record
 
 FOLDS = 10
+_ON_BIAS, _ON_TIME, _ON_TREATMENT, _ON_OUTPUT, _ON_DIRECT = 0.004, 0.02, 0.1, 0.25, 0.3
+"""The decays that are not chosen. They are light, since what these weights carry is reported:
+left to cross-validation, a small trial's peaks and interactions are smoothed out of their bands."""
 
 
 class Setting(Record):
@@ -31,29 +34,39 @@ class Ensemble:
 
     nets: Floats
     inverses: Floats
-    decay: float
+    decays: Floats
 
-    def rate(self, inputs: Floats, times: Floats) -> Floats:
+    def rate(self, inputs: kernel.Inputs, times: Floats) -> Floats:
         """Give the mean of the nets' rates, (intervals, patterns)."""
         return kernel.mean_rate(self.nets, inputs, times)
 
     def refit(self, cells: Cells, copies: Floats) -> "Ensemble":
         """Fit again, starting from these nets, with so many copies of each patient."""
         nets, inverses = self.nets.copy(), self.inverses.copy()
-        problem = cells.problem(copies, self.decay)
+        problem = cells.problem(copies, self.decays)
         for net, inverse in zip(nets, inverses, strict=True):
             kernel.minimise(net, inverse, problem)
-        return Ensemble(nets, inverses, self.decay)
+        return Ensemble(nets, inverses, self.decays)
 
 
 def fit(
     cells: Cells, units: int, decay: float, starts: int, seed: int, copies: Floats | None = None
 ) -> Ensemble:
-    """Fit nets from random starts near the constant rate."""
-    size = units * (len(cells.inputs) + 2) + 1
-    nets = np.random.default_rng(seed).uniform(-0.7, 0.7, (starts, size))
-    nets[:, -1] = np.log((cells.events.sum() + 0.5) / cells.exposure.sum())
-    start = Ensemble(nets, np.tile(np.eye(size), (starts, 1, 1)), decay)
+    """Fit nets from random starts, with each unit's step somewhere within the follow-up.
+
+    `decay` is that of the weights from the covariates to the units.
+    """
+    (width, direct), rng = map(len, cells.inputs), np.random.default_rng(seed)
+    hidden = rng.uniform(-0.7, 0.7, (starts, units, width + 2))
+    hidden[..., -2] *= 3
+    hidden[..., 0] = hidden[..., -2] * rng.uniform(-TIME_SPAN, TIME_SPAN, (starts, units))
+    nets = np.hstack([hidden.reshape(starts, -1), np.zeros((starts, direct))])
+    nets[:, -direct] = np.log((cells.events.sum() + 0.5) / cells.exposure.sum())
+    of_a_unit = np.array([_ON_BIAS, *[decay] * (width - 1), _ON_TIME, _ON_OUTPUT])
+    if cells.has_arms:
+        of_a_unit[1] = _ON_TREATMENT
+    decays = np.concatenate([np.tile(of_a_unit, units), [0], np.full(direct - 1, _ON_DIRECT)])
+    start = Ensemble(nets, np.tile(np.eye(len(decays)), (starts, 1, 1)), decays)
     return start.refit(cells, np.ones(len(cells)) if copies is None else copies)
 
 

@@ -1,11 +1,11 @@
 """The network, its gradient and BFGS, compiled. None of it holds the interpreter's lock.
 
-    log rate(x, t) = b + sum_h v_h logistic(a_h + x . w_h + t u_h)
-    error = sum over cells of (exposure * rate - events * log rate) + decay * |all but b|^2
+    log rate(x, t) = d . c + sum_h v_h logistic(x . w_h + t u_h)
+    error = sum over cells of (exposure * rate - events * log rate) + sum_i decay_i weight_i^2
 
-A net is one vector: (a_h, w_h, u_h, v_h) for each unit in turn, and then b. Inputs are (1 +
-covariates, patterns), with a first row of ones. Events and exposure are (intervals, patterns), and
-only the first `reach[j]` patterns count in interval j.
+A net is one vector: (w_h, u_h, v_h) for each unit in turn, and then c. The inputs x, which go to
+the units, and d, which skip them, are each (inputs, patterns), with a first row of ones. Events and
+exposure are (intervals, patterns), and only the first `reach[j]` patterns count in interval j.
 
 The exponential in a unit is one factor for the pattern times one for the interval, so a cell costs
 each unit a division, and the loops over patterns run on vector instructions.
@@ -20,9 +20,10 @@ import numpy as np
 from models.arrays import Floats, Ints
 
 MOST_STEPS = 500
-_SETTLED = 1e-5
+_SETTLED = 1e-4
 """A fall in the error, in units of log likelihood, that is not worth another step."""
 _LONGEST_MOVE = 2.0
+Inputs = tuple[Floats, Floats]
 F = TypeVar("F", bound=Callable[..., object])
 
 
@@ -42,26 +43,35 @@ def _exp(x: float) -> float:
 
 
 @_compiled
-def _pattern_factors(net: Floats, inputs: Floats) -> Floats:
-    width, patterns = inputs.shape
-    factors = np.zeros((len(net) // (width + 2), patterns))
-    for h in range(len(factors)):
+def _pattern_factors(net: Floats, inputs: Inputs) -> Floats:
+    """Give each unit's factor for each pattern, and in a last row the direct part, d . c."""
+    x, direct = inputs
+    width, patterns = x.shape
+    units = (len(net) - len(direct)) // (width + 2)
+    factors = np.zeros((units + 1, patterns))
+    for h in range(units):
         for i in range(width):
             weight = net[h * (width + 2) + i]
             for p in range(patterns):
-                factors[h, p] -= weight * inputs[i, p]
+                factors[h, p] -= weight * x[i, p]
         for p in range(patterns):
             factors[h, p] = _exp(factors[h, p])
+    for i in range(len(direct)):
+        weight = net[units * (width + 2) + i]
+        for p in range(patterns):
+            factors[units, p] += weight * direct[i, p]
     return factors
 
 
 @_compiled
-def _forward(net: Floats, factors: Floats, time: float, count: int, z: Floats, out: Floats) -> None:
+def _forward(
+    net: Floats, size: int, factors: Floats, time: float, count: int, z: Floats, out: Floats
+) -> None:
     """Fill `z` with the units' values and `out` with the log rates, for one interval."""
-    size = len(net) // len(factors)
+    units = len(factors) - 1
     for p in range(count):
-        out[p] = net[-1]
-    for h in range(len(factors)):
+        out[p] = factors[units, p]
+    for h in range(units):
         in_time, v = _exp(-net[(h + 1) * size - 2] * time), net[(h + 1) * size - 1]
         for p in range(count):
             z[h, p] = 1 / (1 + factors[h, p] * in_time)
@@ -69,46 +79,45 @@ def _forward(net: Floats, factors: Floats, time: float, count: int, z: Floats, o
 
 
 @_compiled
-def mean_rate(nets: Floats, inputs: Floats, times: Floats) -> Floats:
+def mean_rate(nets: Floats, inputs: Inputs, times: Floats) -> Floats:
     """Give the rate averaged over nets, (intervals, patterns)."""
-    patterns = inputs.shape[1]
+    width, patterns = inputs[0].shape
     total, log_rate = np.zeros((len(times), patterns)), np.empty(patterns)
     for n in range(len(nets)):
         factors = _pattern_factors(nets[n], inputs)
         z = np.empty_like(factors)
         for j in range(len(times)):
-            _forward(nets[n], factors, times[j], patterns, z, log_rate)
+            _forward(nets[n], width + 2, factors, times[j], patterns, z, log_rate)
             for p in range(patterns):
                 total[j, p] += _exp(log_rate[p]) / len(nets)
     return total
 
 
-Problem = tuple[Floats, Floats, Floats, Floats, Ints, float]
-"""Inputs, times, events, exposure, reach and decay."""
+Problem = tuple[Inputs, Floats, Floats, Floats, Ints, Floats]
+"""Inputs, times, events, exposure, reach and each weight's decay."""
 
 
 @_compiled
 def error(net: Floats, problem: Problem, gradient: Floats) -> float:
     """Give a net's error, and fill in its gradient."""
     inputs, times, events, exposure, reach, decay = problem
-    width, patterns = inputs.shape
+    width, patterns = inputs[0].shape
     factors = _pattern_factors(net, inputs)
     z, by_pattern, work = np.empty_like(factors), np.zeros_like(factors), np.empty(patterns)
-    total = gradient[-1] = 0.0
-    for i in range(len(net) - 1):
-        total += decay * net[i] ** 2
-        gradient[i] = 2 * decay * net[i]
+    total, units = 0.0, len(factors) - 1
+    for i in range(len(net)):
+        total += decay[i] * net[i] ** 2
+        gradient[i] = 2 * decay[i] * net[i]
     for j in range(len(times)):
-        count, residuals = reach[j], 0.0
-        _forward(net, factors, times[j], count, z, work)
+        count = reach[j]
+        _forward(net, width + 2, factors, times[j], count, z, work)
         for p in range(count):
             log_rate = work[p]
             expected = exposure[j, p] * _exp(log_rate)
             total += expected - events[j, p] * log_rate
             work[p] = expected - events[j, p]
-            residuals += work[p]
-        gradient[-1] += residuals
-        for h in range(len(factors)):
+            by_pattern[units, p] += work[p]
+        for h in range(units):
             last, outer, inner = (h + 1) * (width + 2) - 1, 0.0, 0.0
             for p in range(count):
                 share = work[p] * z[h, p]
@@ -118,12 +127,13 @@ def error(net: Floats, problem: Problem, gradient: Floats) -> float:
                 inner += slope
             gradient[last] += outer
             gradient[last - 1] += inner * net[last] * times[j]
-    for h in range(len(factors)):
-        for i in range(width):
+    for h in range(units + 1):
+        rows, outer = (inputs[0], net[(h + 1) * (width + 2) - 1]) if h < units else (inputs[1], 1.0)
+        for i in range(len(rows)):
             inner = 0.0
             for p in range(patterns):
-                inner += by_pattern[h, p] * inputs[i, p]
-            gradient[h * (width + 2) + i] += inner * net[(h + 1) * (width + 2) - 1]
+                inner += by_pattern[h, p] * rows[i, p]
+            gradient[h * (width + 2) + i] += inner * outer
     return total
 
 

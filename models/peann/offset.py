@@ -1,6 +1,7 @@
 """Where a model's hazard is off: a network for observed over predicted hazard."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from models.peann.trial import coded
 from models.survival.spells import Spells
 from models.variables import Variable
 
-_UNITS, _DECAY, _STARTS = 3, 0.1, 3
+_UNITS, _DECAY, _STARTS = 3, 1.6, 3
 
 
 def departures(
@@ -29,6 +30,9 @@ def departures(
 
     `risk` is each man's predicted risk by each edge after the first, and `spells.man` is his row.
     The offset is the hazard of that curve, times his weighted time at risk.
+
+    A band is the bootstrap's, widened to hold the scatter of cohorts whose events are drawn from
+    the offset. The bootstrap alone is too narrow where few events, or no heavy ones, were seen.
     """
     hazard = np.diff(-np.log1p(-np.minimum(risk, 1 - 1e-6)), prepend=0).clip(1e-12) / np.diff(edges)
     overlap = np.diff(np.clip(edges, spells.start[:, None], spells.stop[:, None]))
@@ -36,7 +40,7 @@ def departures(
     np.add.at(expected, spells.man, spells.weight[:, None] * overlap * hazard[spells.man])
     ended_in = np.searchsorted(edges[1:-1], spells.stop)
     np.add.at(events, (spells.man, ended_in), spells.weight * spells.event)
-    cells = Cells.of(coded(list(variables)), events, expected)
+    cells = Cells.of(coded(list(variables)), events, expected, has_arms=False)
 
     groups = {"All men": np.ones(len(cells), bool)}
     for variable in variables:
@@ -51,11 +55,20 @@ def departures(
         )
 
     nets = ensemble.fit(cells, _UNITS, _DECAY, _STARTS, seed)
-    estimate, draws = (
-        statistic(nets),
-        ensemble.replicates(nets, cells, statistic, samples, seed=seed),
-    )
-    values = np.concatenate([estimate[None], percentile_interval(draws, estimate)])
+    spell, interval = np.nonzero(overlap)
+    man, rng = spells.man[spell], np.random.default_rng(seed)
+    mean_count = hazard[man, interval] * overlap[spell, interval]
+
+    def if_right() -> Floats:
+        drawn = np.zeros(risk.shape)
+        np.add.at(drawn, (man, interval), spells.weight[spell] * rng.poisson(mean_count))
+        return statistic(nets.refit(replace(cells, events=drawn), np.ones(len(cells))))
+
+    estimate = statistic(nets)
+    low, high = percentile_interval(np.array([if_right() for _ in range(samples)]))
+    draws = ensemble.replicates(nets, cells, statistic, samples, seed=seed)
+    lower, upper = percentile_interval(draws, estimate)
+    values = np.array([estimate, np.fmin(lower, estimate - high), np.fmax(upper, estimate - low)])
     middles = (edges[1:] + edges[:-1]) / 2 - edges[0]
     return [
         Departure(

@@ -15,7 +15,7 @@ from app.cli.main import cli
 from benchmarks.study_tables import trial_table
 from models.errors import InputError, PsacastError
 from models.parallel import run_each, running_on
-from models.simulation.two_peaks import simulate_trial
+from models.simulation.trials import simulate_trial
 from tests.support.running import free_port, psacast
 
 

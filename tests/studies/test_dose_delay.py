@@ -1,5 +1,7 @@
 import json
+import re
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from models.dose_delay.analysis import analyse
 from models.errors import InputError
 from models.simulation.chemotherapy import TOXICITIES, TRUTH, simulate_courses
 from models.variables import Variable
-from tests.support.running import psacast
+from tests.support.running import ROOT, psacast
 
 COURSES = simulate_courses(400, 0, extra=True)
 
@@ -56,9 +58,18 @@ def test_what_cannot_be_estimated_is_refused(change, message):
         analyse(replace(COURSES, **change))
 
 
+def test_the_worked_example_is_the_simulated_study():
+    table = cycle_table(simulate_courses(364, 0, extra=True), doses=True)
+    assert (ROOT / "docs/examples/doses.csv").read_bytes() == table
+
+
 def test_doses_and_dates_in_any_order_give_the_same_result_as_exposures(tmp_path):
+    def excel_day(match):
+        return b"%d" % (date.fromisoformat(match[0].decode()) - date(1899, 12, 30)).days
+
     table, report = tmp_path / "doses.csv", tmp_path / "report.html"
     header, *rows = cycle_table(COURSES, doses=True).splitlines()
+    rows[::2] = [re.sub(rb"\d{4}-\d\d-\d\d", excel_day, row) for row in rows[::2]]
     table.write_bytes(b"\n".join([header, *reversed(rows)]))
     options = (
         "--id id --cycle cycle --dose mtx --planned-dose 24 --planned-days 35,35 --start start "
