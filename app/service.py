@@ -1,7 +1,9 @@
 """The web service, put together."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -16,12 +18,12 @@ from app.operations.envelope import Envelope
 from app.pages import calculator
 from app.registry.live import Live
 from app.resources import STATIC
-from app.settings import Settings, read_settings
+from app.settings import Settings
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     """Build the service. If the database cannot give it a model, it runs but is not ready."""
-    settings = settings or read_settings()
+    settings = settings or Settings.read()
     live = Live(settings, metrics.report)
 
     @asynccontextmanager
@@ -58,4 +60,15 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     errors.install(app)
     ehr.install(app)
     app.add_middleware(Envelope)  # Last, so that it surrounds any other.
+    _freeze_imports()
     return app
+
+
+@cache
+def _freeze_imports() -> None:
+    """Keep the libraries out of garbage collection, once for the process.
+
+    Parsing a large bundle sets off a full collection, which otherwise takes longer than the answer.
+    """
+    gc.collect()
+    gc.freeze()

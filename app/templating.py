@@ -3,8 +3,8 @@
 import datetime
 from typing import Any
 
-from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.responses import HTMLResponse
 
 from app.prediction.psa_test import PsaTest
 from app.reading.history.text import Result

@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from models.arrays import Floats, Ints
 from models.cohort.records import Cohort, Tests
-from models.interval import Interval
+from models.interval import Interval, rounded
 from models.parallel import run_each
 
 _USABLE_SHARE = 0.8
@@ -52,11 +52,7 @@ def from_replicates(estimate: float, replicates: Floats) -> Interval | None:
     if not np.isfinite(estimate) or len(finite) < _USABLE_SHARE * len(replicates):
         return None
     lower, upper = percentile_interval(finite)
-    return Interval(
-        estimate=round(estimate, 5),
-        lower=round(min(lower, estimate), 5),
-        upper=round(max(upper, estimate), 5),
-    )
+    return rounded(estimate, lower, upper, decimals=5)
 
 
 def rows_of(first_row: Ints, drawn: Ints) -> tuple[Ints, Ints]:

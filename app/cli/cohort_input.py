@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from app.cli.check import say_set_aside
+from app.cli.cohort_account import say_set_aside
 from app.cli.output import say
 from models.errors import InputError
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.check import account
+from app.cli.cohort_account import account
 from app.cli.cohort_input import checked_cohort
 from app.cli.files import check_outputs, write_whole
 from app.cli.options import (

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.check import say_set_aside
+from app.cli.cohort_account import say_set_aside
 from app.cli.files import check_outputs, write_whole
 from app.cli.options import (
     AsJson,

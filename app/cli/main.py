@@ -1,6 +1,7 @@
 """The `psacast` command."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -23,10 +24,30 @@ from models.errors import InputError, PsacastError
 
 cli = typer.Typer(
     help="PSA forecasts and recurrence risk after radiotherapy for prostate cancer.",
+    epilog="A first model: simulate, check, fit, validate, then serve or predict.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"psacast {version('psacast')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the release.")
+    ] = False,
+) -> None:
+    pass
+
+
 for command in (
     serve.serve,
     predict.predict,

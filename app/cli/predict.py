@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.check import say_set_aside
+from app.cli.cohort_account import say_set_aside
 from app.cli.files import check_outputs, csv_bytes, write_whole
 from app.cli.options import AsJson, DateOrderChoice, Force, ModelPath, PopulationChoice, Scheduler
 from app.cli.output import print_json, print_table, print_warnings

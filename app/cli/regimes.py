@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.check import account
+from app.cli.cohort_account import account
 from app.cli.cohort_input import checked_cohort
 from app.cli.files import check_outputs, report_path, write_and_say, write_whole
 from app.cli.lists import numbers
@@ -58,7 +58,7 @@ def regimes(
     as_json: AsJson = False,
 ) -> None:
     """Estimate the recurrence-free years under each PSA threshold for starting salvage ADT."""
-    from app.prediction.regimes import assumptions
+    from app.prediction.regime_assumptions import assumptions
     from app.reading.model import read_model
     from app.reading.values import MAX_PSA
     from app.reports import regimes as reporting

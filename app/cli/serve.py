@@ -22,11 +22,11 @@ def serve(
 
     from app.operations import logs
     from app.registry.database import locate
-    from app.settings import read_settings
+    from app.settings import Settings
 
     if model:
         os.environ["PSACAST_MODEL"] = str(model.resolve())
-    settings = read_settings()
+    settings = Settings.read()
     # What no worker could start with is refused here, once and in plain words.
     locate(settings.database_url)
     if settings.model:
@@ -34,10 +34,10 @@ def serve(
 
         read_model(settings.model)
     if any(name.upper().startswith(("PSACAST_CDS_", "PSACAST_CORS_")) for name in os.environ):
-        from app.ehr import settings as ehr_settings
         from app.ehr.hooks.trust import Trust
+        from app.ehr.settings import EhrSettings
 
-        Trust.of(ehr_settings.read_settings())
+        Trust.of(EhrSettings.read())
     with ExitStack() as stack:
         if workers > 1:
             folder = stack.enter_context(TemporaryDirectory(prefix="psacast-metrics-"))

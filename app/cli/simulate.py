@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.check import print_figures
+from app.cli.cohort_account import print_figures
 from app.cli.files import check_outputs, write_whole
 from app.cli.options import AsJson, Force, Seed
 from app.cli.output import print_json

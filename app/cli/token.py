@@ -71,9 +71,9 @@ def revoke(name: Name, as_json: AsJson = False) -> None:
 
 def _database() -> "Database":
     from app.registry.database import Database
-    from app.settings import read_settings
+    from app.settings import Settings
 
-    database = Database(read_settings().database_url)
+    database = Database(Settings.read().database_url)
     # Another user or shell may have another database than the service's.
     say(f"Database: {database.name}")
     return database

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli.cohort_input import complete_cohort
-from app.cli.files import check_outputs, csv_bytes, report_path, write_and_say, write_whole
+from app.cli.files import check_outputs, report_path, write_and_say, write_whole
 from app.cli.lists import numbers
 from app.cli.options import (
     AsJson,
@@ -27,10 +27,7 @@ from app.cli.output import print_json, print_table, print_warnings, say
 from models.errors import InputError
 
 if TYPE_CHECKING:
-    from app.prediction.cohort import Scorer
     from app.validation.run import Validation
-    from models.cohort.records import Cohort
-    from models.joint.model import JointModel
 
 _MOST_LANDMARKS = 20
 
@@ -74,10 +71,12 @@ def validate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on another cohort, using only what was known at each landmark."""
+    from app.cli.endpoint_file import endpoints_csv
     from app.prediction.cohort import Scorer
     from app.prediction.served import ServedModel
     from app.reading.model import read_model
     from app.validation import run
+    from models.joint.file import to_bytes
 
     years = numbers("--landmark", ",".join(landmark or ["3"]), float, 0, 60, most=_MOST_LANDMARKS)
     plan = run.Plan(years, horizon, salvage_adt, data, bootstrap, seed)
@@ -109,9 +108,9 @@ def validate(
         write_and_say(report, validation_report(validation))
     if endpoints:
         say(f"Scoring {len(men)} men at each of their tests")
-        write_and_say(endpoints, _endpoint_rows(Scorer(served, horizon, seed), men, threshold))
+        write_and_say(endpoints, endpoints_csv(Scorer(served, horizon, seed), men, threshold))
     if attach:
-        write_whole(attach, _attached(joint, validation, cohort_name))
+        write_whole(attach, to_bytes(run.attached(joint, validation, cohort_name)))
         say(f"Added the results to {attach}, which is still model {joint.id}")
     if as_json:
         document = validation.model_dump(mode="json")
@@ -121,48 +120,6 @@ def validate(
         )
     else:
         _print(validation)
-
-
-def _endpoint_rows(scorer: "Scorer", cohort: "Cohort", threshold: float) -> bytes:
-    import datetime
-
-    from app.prediction.timeline import years_after
-
-    label, starts = scorer.model.label, cohort.patients.radiotherapy_end
-    header = "patient_id passed_years passed_date probability withheld_years last_scored_years"
-    rows = []
-    for index, man in enumerate(scorer.endpoints(cohort, threshold)):
-        day = None
-        if starts is not None and man.passed_years is not None:
-            day = years_after(datetime.date.fromordinal(int(starts[index])), man.passed_years)
-        times = (man.passed_years, man.withheld_years, man.last_scored_years)
-        passed, withheld, scored = (years and round(years, 5) for years in times)
-        rows.append(
-            [
-                man.patient_id,
-                passed,
-                day,
-                man.probability,
-                withheld,
-                scored,
-                label.id,
-                label.training_data,
-            ]
-        )
-    return csv_bytes([*header.split(), "model_id", "training_data"], rows)
-
-
-def _attached(model: "JointModel", validation: "Validation", cohort_name: str) -> bytes:
-    from dataclasses import replace
-
-    from app.validation.run import summarise
-    from models.joint.file import to_bytes
-
-    others = [v for v in model.header.validations if v.cohort_name != cohort_name][-49:]
-    validations = (*others, summarise(validation, cohort_name))
-    return to_bytes(
-        replace(model, header=model.header.model_copy(update={"validations": validations}))
-    )
 
 
 def _print(validation: "Validation") -> None:

@@ -3,22 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import Field, field_validator, model_validator
+from pydantic_settings import NoDecode
 
-from models.errors import InputError
+from app.settings import FromEnvironment
 
 
-class EhrSettings(BaseSettings):
+class EhrSettings(FromEnvironment):
     """Who may call, and from where."""
-
-    model_config = SettingsConfigDict(env_prefix="PSACAST_", env_ignore_empty=True, frozen=True)
 
     cds_issuers: Path | None = None
     """A JSON file that maps each trusted `iss` to its JWK Set."""
     cds_base_url: str | None = Field(default=None, pattern=r"^https?://[^/]")
     """The address that clients put before `/cds-services`, and so in a JWT's `aud`."""
-    cors_origins: Annotated[list[str], NoDecode] = []
+    cors_origins: Annotated[list[str], NoDecode] = Field(default_factory=list)
     """The web origins, separated by commas, whose pages may call `/fhir` and `/cds-services`."""
 
     @field_validator("cors_origins", mode="before")
@@ -32,13 +30,3 @@ class EhrSettings(BaseSettings):
         if self.cds_issuers and not self.cds_base_url:
             raise ValueError("PSACAST_CDS_ISSUERS needs PSACAST_CDS_BASE_URL, to check each aud")
         return self
-
-
-def read_settings() -> EhrSettings:
-    """Read the environment, or raise `InputError` with the cause."""
-    try:
-        return EhrSettings()
-    except ValidationError as error:
-        first = error.errors()[0]
-        names = "".join(f"PSACAST_{str(name).upper()}: " for name in first["loc"])
-        raise InputError(f"{names}{first['msg'].removeprefix('Value error, ')}.") from None

@@ -4,9 +4,8 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from app.prediction.regimes import assumptions
+from app.prediction.regime_assumptions import assumptions
 from app.reports.page import COLOURS, new_figure, render, svg
-from models.interval import Interval
 from models.regimes.results import PopulationRegime, PopulationResult
 
 HEADERS = ("PSA, ng/mL", "RMST (95%)", "Gain on never (95%)", "Years on ADT", "ESS", "Supported")
@@ -23,8 +22,8 @@ def rows(result: PopulationResult) -> list[tuple[str, ...]]:
     return [
         (
             _name(regime),
-            _span(regime.rmst),
-            "" if regime.threshold is None else _span(regime.gain),
+            f"{regime.rmst:.2f}",
+            "" if regime.threshold is None else f"{regime.gain:.2f}",
             f"{regime.years_on_adt:.2f}",
             f"{regime.effective_sample_size:.0f}",
             "yes" if regime.supported else "NO",
@@ -85,10 +84,6 @@ def report(result: PopulationResult) -> bytes:
 
 def _name(regime: PopulationRegime) -> str:
     return "never" if regime.threshold is None else f"{regime.threshold:g}"
-
-
-def _span(value: Interval) -> str:
-    return f"{value.estimate:.2f} ({value.lower:.2f} to {value.upper:.2f})"
 
 
 def _threshold_axis(panel: Axes, result: PopulationResult, label: str) -> None:

@@ -1,7 +1,7 @@
 """One validation, from two cohorts and a model to its record."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
@@ -14,6 +14,7 @@ from app.prediction.served import ServedModel
 from models.cohort.records import Cohort
 from models.errors import InputError
 from models.joint.header import SMALLEST_GROUP, TrainingData, publishable
+from models.joint.model import JointModel
 from models.record import Record
 from models.validation import phoenix
 from models.validation.landmark import Predictions, measure
@@ -62,8 +63,7 @@ def validate(
 ) -> Validation:
     """Score a model on a cohort of complete men, beside rivals fitted on `train` if it is given."""
     covariates = model.header.specification.covariates
-    if cohort.simulated and plan.data == "clinical":
-        raise InputError("This cohort is marked as simulated, so it cannot count as clinical.")
+    cohort.check_counts_as(plan.data)
     if "dose" in covariates and any(c and c.patients.eqd2_gy is None for c in (cohort, train)):
         raise InputError("This model has a dose effect, so each cohort needs the column dose_gy.")
     for landmark in plan.landmarks:
@@ -113,7 +113,14 @@ def predictions(scorer: Scorer, cohort: Cohort, landmark: float) -> Predictions:
     )
 
 
-def summarise(validation: Validation, cohort_name: str) -> ValidationSummary:
+def attached(model: JointModel, validation: Validation, cohort_name: str) -> JointModel:
+    """Put a validation on a model's card, in place of any of the same name. The latest 50 stay."""
+    others = [v for v in model.header.validations if v.cohort_name != cohort_name][-49:]
+    validations = (*others, _summary(validation, cohort_name))
+    return replace(model, header=model.header.model_copy(update={"validations": validations}))
+
+
+def _summary(validation: Validation, cohort_name: str) -> ValidationSummary:
     """Give what a model file may carry of a validation."""
     codes = {warning.code for warning in validation.warnings}
     if SAME_COHORT in codes:

@@ -24,9 +24,7 @@ _SCORES = ["AUC", "Brier score", "Observed / expected", "Calibration slope"]
 
 def shown(interval: Interval | None, style: str = ".3f") -> str:
     """Write an estimate with its interval."""
-    if interval is None:
-        return "too few"
-    return f"{interval.estimate:{style}} ({interval.lower:{style}} to {interval.upper:{style}})"
+    return "too few" if interval is None else format(interval, style)
 
 
 def headline(validation: Validation, found: Landmark) -> str:

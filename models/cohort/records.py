@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from models.arrays import Bools, Floats, Ints
 from models.cohort.clinical import ZERO_PSA_LIMIT
+from models.errors import InputError
 
 Population = Literal["radiotherapy_alone", "radiotherapy_with_adt"]
 
@@ -150,6 +151,11 @@ class Cohort:
         tests = self.tests.where(keep[self.tests.man])
         renumbered = replace(tests, man=(np.cumsum(keep) - 1)[tests.man])
         return replace(self, patients=self.patients.where(keep), tests=renumbered)
+
+    def check_counts_as(self, data: Literal["simulated", "clinical"]) -> None:
+        """Raise `InputError` if simulated men are being called clinical."""
+        if self.simulated and data == "clinical":
+            raise InputError("This cohort is marked as simulated, so it cannot count as clinical.")
 
     def at_risk(self, years: float) -> Bools:
         """Mark the men still followed, recurrence-free and not known to be treated at a time."""

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from models.arrays import Bools, Floats
+from models.interval import Z_95
 from models.regimes.results import NO_VERDICT, Verdict
 from models.regimes.study import Curves
-from models.regimes.summary import Z_95
 from models.weights.cumulative import effective_sample_size
 
 FEWEST_EFFECTIVE = 30

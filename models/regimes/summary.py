@@ -5,17 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.arrays import Floats
-from models.interval import Interval
+from models.interval import Z_95, rounded
 from models.regimes.results import Landmark, Regime
 
-Z_95 = 1.96
 DECIMALS = 4
-
-
-def interval(estimate: float, lower: float, upper: float) -> Interval:
-    """Round an estimate and its bounds, and widen the bounds to hold it."""
-    low, middle, high = (round(float(value), DECIMALS) + 0.0 for value in (lower, estimate, upper))
-    return Interval(estimate=middle, lower=min(low, middle), upper=max(high, middle))
 
 
 def regime_rows(
@@ -37,8 +30,8 @@ def regime_rows(
     return [
         Regime(
             threshold=threshold,
-            rmst=interval(*rmst[:, index].tolist()),
-            gain=interval(*gain[:, index].tolist()),
+            rmst=rounded(*rmst[:, index].tolist(), decimals=DECIMALS),
+            gain=rounded(*gain[:, index].tolist(), decimals=DECIMALS),
             years_on_adt=on_adt[index],
             effective_sample_size=round(sizes[index], 1),
             supported=supported[index],

@@ -4,6 +4,7 @@ import numpy as np
 
 from models.cohort.records import Cohort
 from models.errors import InputError
+from models.interval import Z_95
 from models.record import Record
 from models.salvage import methods
 from models.weights.cumulative import WeightSummary, summarise
@@ -65,7 +66,7 @@ def _ratio(found: methods.LogRatio) -> Ratio:
         raise InputError(
             "Too few recurrences: treated and untreated men cannot be compared in this cohort."
         )
-    ratio, lower, upper = np.exp(log_ratio + error * np.array([0, -1.96, 1.96])).round(4)
+    ratio, lower, upper = np.exp(log_ratio + error * np.array([0, -Z_95, Z_95])).round(4)
     return Ratio(
         hazard_ratio=ratio,
         lower=lower,

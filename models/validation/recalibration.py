@@ -35,8 +35,7 @@ def recalibrate(
 ) -> JointModel:
     """Give a new model for a cohort of complete men, with no result that the shift outdates."""
     header, draws = model.header, model.draws
-    if cohort.simulated and data == "clinical":
-        raise InputError("This cohort is marked as simulated, so it cannot count as clinical.")
+    cohort.check_counts_as(data)
     if cohort.population != header.population:
         raise InputError(
             f"The model is for {header.population}, and the cohort {cohort.population}."

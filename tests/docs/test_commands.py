@@ -38,7 +38,7 @@ def test_shell_blocks_parse(page, monkeypatch):
 
 @each_page
 def test_commands_and_options_in_the_text_exist(page):
-    known = OF_OTHER_PROGRAMS.union(*OPTIONS.values())
+    known = OF_OTHER_PROGRAMS.union(["--version"], *OPTIONS.values())
     known |= benchmark_options(*ROOT.glob("benchmarks/*.py"))
     for code in re.findall(r"(?<!`)`([^`\n]+)`", page.read_text()):
         flags = set(re.findall(r"--[a-z][\w-]*", code))

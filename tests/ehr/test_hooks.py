@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from fastapi.testclient import TestClient
 from markdown_it import MarkdownIt
 
-from app.ehr.settings import read_settings
+from app.ehr.settings import EhrSettings
 from app.service import create_app
 from models.errors import InputError
 from tests.ehr.records import (
@@ -181,7 +181,7 @@ def test_any_other_jwt_is_refused(guarded):
 def test_issuers_need_a_base_url(monkeypatch):
     monkeypatch.setenv("PSACAST_CDS_ISSUERS", "issuers.json")
     with pytest.raises(InputError, match="PSACAST_CDS_BASE_URL"):
-        read_settings()
+        EhrSettings.read()
 
 
 def test_cors_is_for_the_configured_origins_and_these_routes_only(guarded, local):
