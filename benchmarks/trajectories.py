@@ -20,7 +20,7 @@ from models.joint.predict.sampler import sample
 from models.simulation.departures import simulate_scenario
 from models.validation import metrics
 
-TRAINING_MEN = 1000
+TRAINING_MEN = 2400
 HORIZON = 3.0
 LANDMARKS = (1, 2, 3, 5)
 

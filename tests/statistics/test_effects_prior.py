@@ -62,10 +62,10 @@ def test_the_sampled_rows_add_up_to_the_whole_grid(monkeypatch):
     def total():
         data, pilot = lay_out(specification, COHORT).data, design.pilot
         hazard = np.array([0, 0, 0, 0, 0, 0.4, 2.6, -1.4])
-        baseline = np.array([-6 + hazard @ data.hazard_centre])
+        baseline = np.array([-6.0])
         at = (np.zeros((80, 3)), pilot.mean, np.linalg.inv(pilot.covariance), np.array([0.21]))
-        kernel = compile_likelihood(3, 5.0, False, 1.5, True)
-        return len(data.anchor), kernel(*at, baseline, hazard, shares, *data)[0][0]
+        kernel = compile_likelihood(3, 5.0, False, 1.5)
+        return len(data.row_place), kernel(*at, baseline, hazard, shares, *data)[0][0]
 
     few, sampled = total()
     monkeypatch.setattr("models.joint.fit.rows._SURE_SHARE", 1e-4)

@@ -8,6 +8,7 @@ from scipy import integrate, stats
 from scipy.special import expit, logsumexp
 
 from models.joint import student
+from models.joint.fit import elementary
 from models.joint.fit.design import lay_out
 from models.joint.fit.likelihood import compile_likelihood
 from models.joint.fit.rows import lay_rows
@@ -16,7 +17,7 @@ from models.joint.trajectory import TRAJECTORIES
 from models.simulation.observe import simulate
 
 STEPS = (1.5, 5.0)
-COHORT, _ = simulate(60, seed=11)
+COHORT, _ = simulate(70, seed=13)
 
 
 def point(design, rng):
@@ -25,27 +26,27 @@ def point(design, rng):
         design.pilot.mean + rng.normal(0, 0.05, design.pilot.mean.shape),
         np.linalg.inv(design.pilot.covariance) + np.diag(rng.random(len(design.pilot.mean))),
         rng.uniform(0.2, 0.3, 1),
-        rng.normal(-3, 0.5, len(STEPS) + 1),
+        rng.normal(-5.5, 0.5, len(STEPS) + 1),
         rng.normal([0, 0, 0, 0, 0, 0.5, 2.5, -1.5], 0.2),
         rng.normal(-2, 1, 200),
     ]
 
 
 def slow(design, z, mean, precision, scale, baseline, hazard_effects, log_shares):
-    data, men, trajectory = design.data, COHORT.patients, design.specification.trajectory
+    men, trajectory = COHORT.patients, design.specification.trajectory
     link = {"identity": lambda v: v, "logistic": lambda v: expit((v - 0.71) / 0.44)}
     g = link[design.specification.level_link]
-    _, rows = lay_rows(design.specification, COHORT, data.x)
-    values = rows.log_weight + log_shares[rows.shares].sum(axis=1) * (len(rows.man) > len(men))
+    _, rows = lay_rows(design.specification, COHORT, design.x)
+    values = rows.log_weight + log_shares[rows.shares].sum(axis=1)
     for row, i in enumerate(rows.man):
-        expected = mean @ data.x[i]
-        r = data.anchor[row] + data.pull[row] @ expected + data.spread[row] @ z[i]
+        expected = mean @ design.x[i]
+        r = rows.anchor[row] + rows.pull[row] @ expected + rows.spread[row] @ z[i]
         c = rows.added[row] + np.pad(r, (0, len(rows.added[row]) - len(r)))
 
         def hazard(t, i=i, c=c):
             slope = np.minimum(trajectory.slope(t) @ c, trajectory.steepest)
             terms = [g(trajectory.level(t) @ c), slope, t > men.salvage_adt_start[i]]
-            offset = hazard_effects[:-3] @ data.hazard_x[i] - hazard_effects @ data.hazard_centre
+            offset = hazard_effects[:-3] @ design.x[i, 1:]
             return np.exp(
                 baseline[np.searchsorted(STEPS, t)] + offset + hazard_effects[-3:] @ terms
             )
@@ -62,9 +63,9 @@ def slow(design, z, mean, precision, scale, baseline, hazard_effects, log_shares
 
 
 FORMS = [
-    ("parametric", (3, 5.0, False, np.inf, False)),
-    ("spline", (8, 5.0, True, 1.5, False)),
-    ("takeoff", (3, 5.0, False, 1.5, True)),
+    ("parametric", (3, 5.0, False, np.inf)),
+    ("spline", (8, 5.0, True, 1.5)),
+    ("takeoff", (3, 5.0, False, 1.5)),
 ]
 
 
@@ -99,12 +100,20 @@ def test_gradients_match_finite_differences(setting):
     rng = np.random.default_rng(1)
     at = point(design, rng)
     for which, gradient in enumerate(kernel(*at, *design.data)[1:]):
-        nudge = 1e-6 * rng.normal(size=gradient.shape)
+        nudge = 2e-3 * rng.normal(size=gradient.shape)
         up, down = (
             kernel(*at[:which], at[which] + sign * nudge, *at[which + 1 :], *design.data)[0][0]
             for sign in (1, -1)
         )
-        assert (gradient * nudge).sum() == pytest.approx((up - down) / 2, rel=1e-3), which
+        usual_change = 2e-3 * np.linalg.norm(gradient)
+        assert abs((gradient * nudge).sum() - (up - down) / 2) < 1e-3 * usual_change, which
+
+
+def test_exp_and_log_are_right_to_single_precision():
+    powers = np.linspace(-20, 20, 1001, dtype=np.float32)
+    values = np.exp(powers.astype(float))
+    assert [elementary.exp(x) for x in powers] == pytest.approx(values, rel=2e-6)
+    assert [elementary.log(x) for x in values.astype(np.float32)] == pytest.approx(powers, abs=4e-6)
 
 
 @pytest.mark.parametrize("df", [3, 5, 30])

@@ -1,4 +1,4 @@
-"""A cohort laid out as the flat arrays that the likelihood reads."""
+"""A cohort laid out as the arrays that the likelihood reads."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Ints
+from models.bootstrap import rows_of
 from models.cohort.clinical import log_psa
 from models.cohort.covariates import design
 from models.cohort.records import Cohort
+from models.joint.fit.lanes import in_slots, side_by_side
 from models.joint.fit.pilot import Pilot
 from models.joint.fit.rows import lay_rows
 from models.joint.quadrature import nodes
@@ -17,37 +19,31 @@ from models.joint.student import log_cdf_table
 
 
 class Data(NamedTuple):
-    """The likelihood's arguments after the parameters, in order.
+    """The likelihood's arguments after the parameters, in order. `lanes` explains their layout.
 
-    A node is a quadrature point, or a recurrence: then its weight is 0 and `node_event` is 1.
-    Tests and nodes belong to rows, of which a man has one for each way in which he may take off.
+    A man has one row for each way in which he may take off. Tests and nodes belong to rows.
     """
 
-    x: Floats
-    """Centred on the cohort, intercept first."""
-    hazard_x: Floats
-    hazard_centre: Floats
-    """The mean at recurrence of the hazard's terms: covariates, PSA level, PSA slope and ADT."""
     first_row: Ints
+    row_place: Ints
     row_log_weight: Floats
     row_shares: Ints
+    x: Floats
     anchor: Floats
-    pull: Floats
-    spread: Floats
+    change: Floats
+    """`pull` beside `spread`."""
     first_test: Ints
-    test_basis: Floats
-    test_level: Floats
-    test_below_limit: Ints
-    first_node: Ints
-    node_level_basis: Floats
-    node_slope_basis: Floats
-    node_added: Floats
-    """(nodes, 2): what a take-off adds to the level and the slope."""
-    node_weight: Floats
-    node_event: Floats
-    node_step: Ints
-    node_on_adt: Floats
+    tests: Floats
+    """The basis, and the log PSA less what a take-off adds."""
+    measured: Ints
+    """How many PSAs the cohort has that are not limits."""
+    limit_place: Ints
+    limits: Floats
     log_cdf: Floats
+    first_node: Ints
+    nodes: Floats
+    """Quadrature points and recurrences, grouped by step of the baseline: the bases of level and
+    slope, what a take-off adds to each, the weight, 1 for a recurrence, and 1 on ADT."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,11 @@ class Design:
     specification: Specification
     data: Data
     pilot: Pilot
+    x: Floats
+    """Centred on the cohort, intercept first."""
     x_centre: Floats
+    hazard_centre: Floats
+    """The mean at recurrence of the hazard's terms: centred covariates, level, slope and ADT."""
     at_recurrence: Floats
     """The hazard's centred terms at each recurrence, by the pilot's effects."""
     log_crude_hazard: float
@@ -69,11 +69,7 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
     x = design(men, specification.covariates)
     x_centre = np.concatenate([[0], x[:, 1:].mean(axis=0)])
     pilot, rows = lay_rows(specification, cohort, x - x_centre)
-    each_row = np.arange(len(rows.man) + 1)
-    counts = np.diff(cohort.first_test)[rows.man]
-    first_test = np.append(0, counts.cumsum())
-    test_row = each_row[:-1].repeat(counts)
-    test = np.arange(len(test_row)) + (cohort.first_test[rows.man] - first_test[:-1])[test_row]
+    test, test_row = rows_of(cohort.first_test, rows.man)
 
     # Spans 2i and 2i + 1 are row i's time before and after salvage ADT began.
     followup = men.followup[rows.man]
@@ -82,10 +78,9 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
     rule = nodes(starts, np.column_stack([switch, followup]).ravel(), specification.cuts)
     ended = np.flatnonzero(men.recurred[rows.man])
     span = np.concatenate([rule.span, 2 * ended + (switch < followup)[ended]])
-    order = np.argsort(span, kind="stable")
-    row, on_adt = np.divmod(span[order], 2)
-    years = np.concatenate([rule.years, followup[ended]])[order]
-    weight = np.concatenate([rule.weight, np.zeros(len(ended))])[order]
+    row, on_adt = np.divmod(span, 2)
+    years = np.concatenate([rule.years, followup[ended]])
+    weight = np.concatenate([rule.weight, np.zeros(len(ended))])
     level, slope = trajectory.linear.level(years), trajectory.linear.slope(years)
     added = np.column_stack(
         [np.vecdot(basis(years), rows.added[row]) for basis in (trajectory.level, trajectory.slope)]
@@ -99,37 +94,38 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
     effects = pilot.effects[cases]
     levels = specification.link(np.vecdot(level[event], effects) + added[event, 0])
     slopes = np.minimum(np.vecdot(slope[event], effects) + added[event, 1], trajectory.steepest)
-    terms = np.column_stack([x[cases, 1:], levels, slopes, on_adt[event]])
+    terms = np.column_stack([(x - x_centre)[cases, 1:], levels, slopes, on_adt[event]])
 
+    # Rows that are alike share a block, so that few of its slots stand empty.
+    place = np.lexsort((followup, switch < followup)).argsort()
+    readings = np.column_stack(
+        [trajectory.linear.level(tests.years)[test], log_psa(tests.psa)[test] - test_added]
+    )
+    limit = tests.below_limit[test]
+    points = np.column_stack([level, slope, added, weight, weight == 0, on_adt])
+    steps = len(specification.hazard_steps) + 1
     data = Data(
-        x=x - x_centre,
-        hazard_x=x[:, 1:],
-        hazard_centre=terms.mean(axis=0),
-        first_row=np.searchsorted(rows.man, np.arange(len(men) + 1)),
-        row_log_weight=rows.log_weight,
-        row_shares=rows.shares,
-        anchor=rows.anchor,
-        pull=rows.pull,
-        spread=rows.spread,
-        first_test=first_test,
-        test_basis=trajectory.linear.level(tests.years)[test],
-        test_level=log_psa(tests.psa)[test] - test_added,
-        test_below_limit=tests.below_limit[test].astype(np.int8),
-        first_node=np.searchsorted(row, each_row),
-        node_level_basis=level,
-        node_slope_basis=slope,
-        node_added=added,
-        node_weight=weight,
-        node_event=(weight == 0).astype(float),
-        node_step=specification.step_of(years),
-        node_on_adt=on_adt.astype(float),
-        log_cdf=log_cdf_table(specification.error_df),
+        np.searchsorted(rows.man, np.arange(len(men) + 1)),
+        place,
+        rows.log_weight,
+        rows.shares,
+        side_by_side((x - x_centre)[rows.man], place),
+        side_by_side(rows.anchor, place),
+        side_by_side(np.concatenate([rows.pull, rows.spread], axis=2), place),
+        *in_slots(readings[~limit], test_row[~limit], place),
+        np.array([(~tests.below_limit).sum()]),
+        place[test_row[limit]],
+        readings[limit].astype(np.float32),
+        log_cdf_table(specification.error_df),
+        *in_slots(points, row, place, specification.step_of(years), steps),
     )
     return Design(
         specification=specification,
         data=Data._make(map(np.ascontiguousarray, data)),
         pilot=pilot,
+        x=x - x_centre,
         x_centre=x_centre,
+        hazard_centre=terms.mean(axis=0),
         at_recurrence=terms - terms.mean(axis=0),
         log_crude_hazard=float(np.log(len(cases) / men.followup.sum())),
     )

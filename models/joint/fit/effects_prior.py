@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
-import pytensor
 import pytensor.tensor as pt
 
 from models.arrays import Floats
 from models.joint.fit.design import Design
+from models.joint.fit.op import shared
 from models.joint.takeoffs import LOG_SLOPES, YEAR_EDGES
 from models.joint.trajectory import Spline, Takeoff
 
@@ -39,7 +39,7 @@ def add_effects_prior(design: Design) -> EffectsPrior:
     place = np.eye(size * size)[:, np.ravel_multi_index(below, (size, size))]
     shares_sd = np.eye(size)[np.minimum(np.arange(size), free), : free + 1]
 
-    z = pm.Flat("z", shape=(men, size))
+    z = pm.Flat("z", shape=(shared(men), size))
     if isinstance(trajectory, Spline):
         mean = _penalised_mean(design)
     else:
@@ -55,9 +55,9 @@ def add_effects_prior(design: Design) -> EffectsPrior:
         :, None
     ]
     precision = pm.Deterministic("precision", (rows[:, :, None] * rows[:, None]).sum(axis=0))
-    pm.Potential("effects_normaliser", -men * pt.log(each_sd).sum())
+    pm.Potential("effects_normaliser", -shared(float(men)) * pt.log(each_sd).sum())
     if isinstance(trajectory, Spline):
-        z = _following_the_sds(design, z, pt.log(sd / first_sd), whiten, shares_sd)
+        z = _following_the_sds(design, z, pt.log(sd / shared(first_sd)), whiten, shares_sd)
     log_shares = _takeoff_shares() if isinstance(trajectory, Takeoff) else pt.zeros(1)
     return EffectsPrior(z, mean, precision, log_shares)
 
@@ -89,7 +89,7 @@ def _penalised_mean(design: Design) -> Any:
     root = np.linalg.cholesky(np.linalg.inv(pilot.mean_information))
     white = pm.Flat("white_mean", shape=len(root))
     mean = pm.Deterministic(
-        "mean", pilot.mean + (root * white).sum(axis=1).reshape(pilot.mean.shape)
+        "mean", shared(pilot.mean) + (shared(root) * white).sum(axis=1).reshape(pilot.mean.shape)
     )
     sd = pm.HalfNormal("mean_bend_sd", 1, initval=pilot.mean[free:].std() + 0.01)
     pm.Potential(
@@ -110,16 +110,16 @@ def _following_the_sds(
     """
     pilot = design.pilot
     loading = whiten @ pilot.spread
-    deviation = (pilot.effects - design.data.x @ pilot.mean.T) @ whiten.T
-    rates = {"stretch": loading**2, "shift": 2 * deviation[:, :, None] * loading}
+    deviation = (pilot.effects - design.x @ pilot.mean.T) @ whiten.T
+    rates = loading**2, 2 * deviation[:, :, None] * loading
     log_stretch, shift = (
         sum(
-            log_ratio[index] * pytensor.shared(own @ rate, f"{name}_{index}", shape=z.type.shape)
+            log_ratio[index] * shared(own @ rate, each_man=True)
             for index, own in enumerate(shares_sd.T)
         )
-        for name, rate in rates.items()
+        for rate in rates
     )
-    pm.Potential("stretch_jacobian", (log_ratio * (rates["stretch"].sum((0, 2)) @ shares_sd)).sum())
+    pm.Potential("stretch_jacobian", (log_ratio * shared(rates[0].sum((0, 2)) @ shares_sd)).sum())
     return z * pt.exp(log_stretch) + shift
 
 

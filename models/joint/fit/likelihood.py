@@ -1,37 +1,32 @@
-"""The joint log likelihood and its gradient in one compiled pass over the cohort.
+"""The joint log likelihood and its gradient, compiled as one function.
 
-One pass keeps each man's effects in cache, which automatic differentiation over whole arrays
-cannot do. Terms that depend on no parameter are left out.
+Automatic differentiation over whole arrays would pass through memory once for each operation.
+A row's terms are in single precision, and are summed over blocks in double precision. Terms that
+depend on no parameter are left out.
 """
 
 from collections.abc import Callable
 from functools import cache
-from math import asinh, exp, log, sqrt
 from typing import Any
 
-import numba
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.joint.specification import LOGISTIC_CENTRE, LOGISTIC_WIDTH
-from models.joint.student import TABLE_CELLS, TABLE_REACH
+from models.joint.fit import terms
+from models.joint.fit.elementary import compiled, f32, split
+from models.joint.fit.lanes import LANES
 
 PARAMETERS = 7
 """The kernel takes this many parameters, then `design.Data`, and returns as many gradients."""
-_CELLS_PER_UNIT = TABLE_CELLS / (2 * TABLE_REACH)
 
 
 @cache
-def compile_likelihood(
-    size: int, df: float, logistic: bool, steepest: float, mixed: bool
-) -> Callable[..., Any]:
-    """Build the kernel for a number of random effects, so that loops over them unroll.
+def compile_likelihood(size: int, df: float, logistic: bool, steepest: float) -> Callable[..., Any]:
+    """Build the kernel for a number of random effects and a form of the model."""
+    add_measured, add_limits = terms.measured_psas(size, df), terms.psas_below_limits(size)
+    add_follow_up = terms.follow_up(size, logistic, steepest)
 
-    If it is `mixed`, a man's likelihood is a weighted sum over several rows.
-    """
-    bounded = steepest < np.inf
-
-    @numba.njit(cache=True, fastmath={"reassoc", "contract", "arcp"}, error_model="numpy")  # type: ignore[untyped-decorator]
+    @compiled
     def log_likelihood(
         z: Floats,
         mean: Floats,
@@ -40,175 +35,153 @@ def compile_likelihood(
         log_baseline: Floats,
         hazard_effects: Floats,
         log_shares: Floats,
-        x: Floats,
-        hazard_x: Floats,
-        hazard_centre: Floats,
         first_row: Ints,
+        row_place: Ints,
         row_log_weight: Floats,
         row_shares: Ints,
+        x: Floats,
         anchor: Floats,
-        pull: Floats,
-        spread: Floats,
+        change: Floats,
         first_test: Ints,
-        test_basis: Floats,
-        test_level: Floats,
-        test_below_limit: Ints,
-        first_node: Ints,
-        node_level_basis: Floats,
-        node_slope_basis: Floats,
-        node_added: Floats,
-        node_weight: Floats,
-        node_event: Floats,
-        node_step: Ints,
-        node_on_adt: Floats,
+        tests: Floats,
+        measured: Ints,
+        limit_place: Ints,
+        limits: Floats,
         log_cdf: Floats,
+        first_node: Ints,
+        nodes: Floats,
     ) -> tuple[Floats, ...]:
-        steps = len(log_baseline)
-        d_z, d_mean = np.zeros(z.shape), np.zeros(mean.shape)
-        d_precision, d_baseline = np.zeros((size, size)), np.zeros(steps)
-        d_hazard, d_shares = np.zeros(len(hazard_effects)), np.zeros(len(log_shares))
-        expected, effects, d_effects = np.empty(size), np.empty(size), np.empty(size)
-        eta, omega, phi = hazard_effects[-3], hazard_effects[-2], hazard_effects[-1]
-        scale, centre = error_scale[0], 0.0
-        for c in range(len(hazard_centre)):
-            centre += hazard_effects[c] * hazard_centre[c]
-        total = d_scale = d_centre = 0.0
-        log_scale = log(scale)
+        blocks, scale = len(x), error_scale[0]
+        # What the change of variables acts on: his expected effects, and then his z.
+        given = np.zeros((blocks, 2 * size, LANES), f32)
+        for man in range(len(z)):
+            for row in range(first_row[man], first_row[man + 1]):
+                b, i = split(row_place[row], LANES)
+                for a in range(size):
+                    given[b, size + a, i] = z[man, a]
+        _add_product(given, mean, x)
+        offset = np.zeros((blocks, 1, LANES), f32)
+        ratios = np.zeros((1, x.shape[1]))
+        for c in range(1, x.shape[1]):
+            ratios[0, c] = hazard_effects[c - 1]
+        _add_product(offset, ratios, x)
 
-        # What each of a man's rows would add, kept until their shares of his likelihood are known.
-        most = np.diff(first_row).max() if mixed else 1
-        kept_value, kept_scalars = np.empty(most), np.empty((most, 5))
-        kept_vectors, kept_baseline = np.empty((most, 3, size)), np.zeros((most, steps))
-
-        for i in range(len(z)):
+        effects, deviation = anchor.copy(), np.empty((blocks, size, LANES), f32)
+        for b in range(blocks):
             for a in range(size):
-                value = 0.0
-                for c in range(x.shape[1]):
-                    value += mean[a, c] * x[i, c]
-                expected[a] = value
-            offset = -centre
-            for c in range(hazard_x.shape[1]):
-                offset += hazard_effects[c] * hazard_x[i, c]
-            rows = first_row[i + 1] - first_row[i] if mixed else 1
+                for c in range(2 * size):
+                    for i in range(LANES):
+                        effects[b, a, i] += change[b, a, c, i] * given[b, c, i]
+                for i in range(LANES):
+                    deviation[b, a, i] = effects[b, a, i] - given[b, a, i]
 
-            for k in range(rows):
-                r = np.uint64(first_row[i] + k)
-                own = by_scale = by_offset = by_eta = by_omega = by_phi = measured = 0.0
+        # His effects under the population's normal distribution, his PSAs and his follow-up.
+        own = np.zeros((blocks, 1 + size, LANES), f32)
+        by_given = np.zeros((blocks, 2 * size, LANES), f32)
+        _add_product(by_given, precision, deviation)
+        for b in range(blocks):
+            for a in range(size):
+                for i in range(LANES):
+                    own[b, 0, i] -= f32(0.5) * deviation[b, a, i] * by_given[b, a, i]
+                    own[b, 1 + a, i] = -by_given[b, a, i]
+        by_scale = add_measured(effects, own, scale, first_test, tests)
+        add_limits(effects, own, by_scale, scale, limit_place, limits, log_cdf)
+        by_step, by_ratio = add_follow_up(
+            effects, own, offset.reshape(-1, LANES), log_baseline, hazard_effects, first_node, nodes
+        )
+        total, share, d_shares = _sum_rows(
+            own, log_shares, first_row, row_place, row_log_weight, row_shares
+        )
+
+        for b in range(blocks):
+            for c in range(2 * size):
                 for a in range(size):
-                    value = anchor[r, a]
-                    for b in range(size):
-                        value += pull[r, a, b] * expected[b] + spread[r, a, b] * z[i, b]
-                    effects[a] = value
-                    kept_vectors[k, 0, a] = value - expected[a]
-
-                # His effects under the population's normal distribution.
+                    for i in range(LANES):
+                        by_given[b, c, i] += own[b, 1 + a, i] * change[b, a, c, i]
+        d_z = np.zeros(z.shape)
+        for man in range(len(z)):
+            for row in range(first_row[man], first_row[man + 1]):
+                b, i = split(row_place[row], LANES)
                 for a in range(size):
-                    value = 0.0
-                    for b in range(size):
-                        value += precision[a, b] * kept_vectors[k, 0, b]
-                    own -= 0.5 * kept_vectors[k, 0, a] * value
-                    kept_vectors[k, 1, a], d_effects[a] = value, -value
+                    d_z[man, a] += share[b, i] * by_given[b, size + a, i]
 
-                # His PSAs. The t kernels are multiplied together so that one log serves them all.
-                product, after = 1.0, r + np.uint64(1)
-                for j in range(np.uint64(first_test[r]), np.uint64(first_test[after])):
-                    residual = test_level[j]
-                    for a in range(size):
-                        residual -= test_basis[j, a] * effects[a]
-                    residual /= scale
-                    if test_below_limit[j]:
-                        position = (asinh(residual) + TABLE_REACH) * _CELLS_PER_UNIT
-                        cell = min(int(position), TABLE_CELLS - 1) if position > 0 else 0
-                        rise = log_cdf[cell + 1] - log_cdf[cell]
-                        own += log_cdf[cell] + (position - cell) * rise
-                        d_residual = rise * _CELLS_PER_UNIT / sqrt(1 + residual * residual)
-                    else:
-                        kernel = 1 + residual * residual / df
-                        product *= kernel
-                        if product > 1e200:
-                            own -= (df + 1) / 2 * log(product)
-                            product = 1.0
-                        d_residual = -(df + 1) / df * residual / kernel
-                        measured += 1
-                    by_scale -= d_residual * residual / scale
-                    for a in range(size):
-                        d_effects[a] -= d_residual / scale * test_basis[j, a]
-                own -= (df + 1) / 2 * log(product) + measured * log_scale
+        # The first of x is 1, and the offset moves every step of the baseline alike.
+        by_step_and_x = _sum_products(share, by_step, len(log_baseline), x, x.shape[1])
+        d_baseline, d_hazard = np.zeros(len(log_baseline)), np.zeros(len(hazard_effects))
+        for step in range(len(log_baseline)):
+            d_baseline[step] = by_step_and_x[step, 0]
+            for c in range(1, x.shape[1]):
+                d_hazard[c - 1] += by_step_and_x[step, c]
+        d_ratios = _sum_products(share, by_ratio, 3, x, 1)
+        for c in range(3):
+            d_hazard[c - 3] = d_ratios[c, 0]
+        d_log_scale = _sum_products(share, by_scale.reshape(-1, 1, LANES), 1, x, 1)[0, 0]
+        return (
+            np.full(1, total - measured[0] * np.log(scale)),
+            d_z,
+            _sum_products(share, by_given, size, x, x.shape[1]),
+            -0.5 * _sum_products(share, deviation, size, deviation, size),
+            np.full(1, (d_log_scale - measured[0]) / scale),
+            d_baseline,
+            d_hazard,
+            d_shares,
+        )
 
-                # His follow-up: the log hazard at a recurrence, less the integral of the hazard.
-                for j in range(np.uint64(first_node[r]), np.uint64(first_node[after])):
-                    level, slope = (node_added[j, 0], node_added[j, 1]) if mixed else (0.0, 0.0)
-                    for a in range(size):
-                        level += node_level_basis[j, a] * effects[a]
-                        slope += node_slope_basis[j, a] * effects[a]
-                    gain, slope_gain = eta, omega
-                    if logistic:
-                        level = 1 / (1 + exp((LOGISTIC_CENTRE - level) / LOGISTIC_WIDTH))
-                        gain *= level * (1 - level) / LOGISTIC_WIDTH
-                    if bounded and slope > steepest:
-                        slope, slope_gain = steepest, 0.0
-                    step = np.uint64(node_step[j])
-                    log_hazard = log_baseline[step] + offset + eta * level + omega * slope
-                    log_hazard += phi * node_on_adt[j]
-                    exposure = node_weight[j] * exp(log_hazard)
-                    own += node_event[j] * log_hazard - exposure
-                    d_log_hazard = node_event[j] - exposure
-                    if mixed:
-                        kept_baseline[k, step] += d_log_hazard
-                    else:
-                        d_baseline[step] += d_log_hazard
-                    by_offset += d_log_hazard
-                    by_eta += d_log_hazard * level
-                    by_omega += d_log_hazard * slope
-                    by_phi += d_log_hazard * node_on_adt[j]
-                    for a in range(size):
-                        d_effects[a] += d_log_hazard * (
-                            gain * node_level_basis[j, a] + slope_gain * node_slope_basis[j, a]
-                        )
+    return log_likelihood
 
-                if mixed:
-                    own += row_log_weight[r] + log_shares[row_shares[r, 0]]
-                    own += log_shares[row_shares[r, 1]]
-                kept_value[k], kept_scalars[k, 0] = own, by_scale - measured / scale
-                kept_scalars[k, 1], kept_scalars[k, 2] = by_offset, by_eta
-                kept_scalars[k, 3], kept_scalars[k, 4] = by_omega, by_phi
-                for a in range(size):
-                    kept_vectors[k, 2, a] = d_effects[a]
 
-            own = kept_value[0]
-            for k in range(1, rows):
-                own = max(own, kept_value[k]) + log(1 + exp(-abs(own - kept_value[k])))
-            total += own
+@compiled
+def _add_product(out: Floats, matrix: Floats, vectors: Floats) -> None:
+    """Add a matrix times each lane's vector to the first fields of that lane."""
+    for b in range(len(out)):
+        for a in range(matrix.shape[0]):
+            for c in range(matrix.shape[1]):
+                factor = f32(matrix[a, c])
+                for i in range(LANES):
+                    out[b, a, i] += factor * vectors[b, c, i]
 
-            for k in range(rows):
-                r = np.uint64(first_row[i] + k)
-                share = exp(kept_value[k] - own) if rows > 1 else 1.0
-                if mixed:
-                    d_shares[row_shares[r, 0]] += share
-                    d_shares[row_shares[r, 1]] += share
-                    for s in range(steps):
-                        d_baseline[s] += share * kept_baseline[k, s]
-                        kept_baseline[k, s] = 0.0
-                d_scale += share * kept_scalars[k, 0]
-                d_centre -= share * kept_scalars[k, 1]
-                for c in range(hazard_x.shape[1]):
-                    d_hazard[c] += share * kept_scalars[k, 1] * hazard_x[i, c]
-                for c in range(3):
-                    d_hazard[hazard_x.shape[1] + c] += share * kept_scalars[k, 2 + c]
-                for b in range(size):
-                    through_z, through_mean = 0.0, kept_vectors[k, 1, b]
-                    half = 0.5 * share * kept_vectors[k, 0, b]
-                    for a in range(size):
-                        through_z += kept_vectors[k, 2, a] * spread[r, a, b]
-                        through_mean += kept_vectors[k, 2, a] * pull[r, a, b]
-                        d_precision[b, a] -= half * kept_vectors[k, 0, a]
-                    d_z[i, b] += share * through_z
-                    for c in range(x.shape[1]):
-                        d_mean[b, c] += share * through_mean * x[i, c]
 
-        for c in range(len(hazard_centre)):
-            d_hazard[c] += d_centre * hazard_centre[c]
-        value_out, scale_out = np.full(1, total), np.full(1, d_scale)
-        return value_out, d_z, d_mean, d_precision, scale_out, d_baseline, d_hazard, d_shares
+@compiled
+def _sum_products(share: Floats, left: Floats, rows: int, right: Floats, columns: int) -> Floats:
+    """Sum, over lanes, the share times the outer product of the first fields of two vectors."""
+    total = np.zeros((rows, columns))
+    for b in range(len(share)):
+        for a in range(rows):
+            for c in range(columns):
+                part = f32(0)
+                for i in range(LANES):
+                    part += share[b, i] * left[b, a, i] * right[b, c, i]
+                total[a, c] += part
+    return total
 
-    return log_likelihood  # type: ignore[no-any-return]
+
+@compiled
+def _sum_rows(
+    own: Floats, log_shares: Floats, first: Ints, place: Ints, log_weight: Floats, shares: Ints
+) -> tuple[float, Floats, Floats]:
+    """Give the log likelihood, each row's share of its man's, and the gradient in `log_shares`."""
+    total, d_shares = 0.0, np.zeros(len(log_shares))
+    share, value = np.zeros(len(own) * LANES, f32), np.empty(len(place))
+    for man in range(len(first) - 1):
+        rows, highest = range(np.uint64(first[man]), np.uint64(first[man + 1])), -np.inf
+        for row in rows:
+            b, i = split(place[row], LANES)
+            value[row] = own[b, 0, i] + log_weight[row]
+            value[row] += log_shares[shares[row, 0]] + log_shares[shares[row, 1]]
+            highest = max(highest, value[row])
+        if len(rows) == 1:
+            total += value[first[man]]
+            share[place[first[man]]] = 1
+            d_shares[shares[first[man], 0]] += 1
+            d_shares[shares[first[man], 1]] += 1
+            continue
+        whole = 0.0
+        for row in rows:
+            value[row] = np.exp(value[row] - highest)
+            whole += value[row]
+        total += highest + np.log(whole)
+        for row in rows:
+            share[place[row]] = value[row] / whole
+            d_shares[shares[row, 0]] += value[row] / whole
+            d_shares[shares[row, 1]] += value[row] / whole
+    return total, share.reshape(-1, LANES), d_shares

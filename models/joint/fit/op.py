@@ -5,13 +5,24 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+import pytensor
 import pytensor.tensor as pt
+from numpy.typing import ArrayLike
 from pytensor.gradient import DisconnectedType
 from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
 
+from models.joint import student
+from models.joint.fit import elementary, lanes, likelihood, terms
 from models.joint.fit.likelihood import PARAMETERS, compile_likelihood
 from models.joint.specification import Specification
+
+
+def shared(value: ArrayLike, *, each_man: bool = False) -> Any:
+    """Wrap a value that depends on the cohort. As a constant it would be compiled in and cached."""
+    array = np.array(value, order="C")
+    return pytensor.shared(array, shape=(None, *array.shape[1:]) if each_man else array.shape)
 
 
 class JointLikelihood(Op):  # type: ignore[misc]
@@ -26,7 +37,6 @@ class JointLikelihood(Op):  # type: ignore[misc]
             specification.error_df,
             specification.level_link == "logistic",
             trajectory.steepest,
-            trajectory != trajectory.linear,
         )
 
     def make_node(self, *inputs: Any) -> Any:
@@ -56,6 +66,6 @@ class JointLikelihood(Op):  # type: ignore[misc]
 @register_funcify_and_cache_key(JointLikelihood)  # type: ignore[untyped-decorator]
 def _to_numba(op: JointLikelihood, **_: Any) -> tuple[Callable[..., Any], str]:
     """Give the kernel, and the key under which PyTensor may cache code that contains it."""
-    source = inspect.getsource(compile_likelihood)
+    source = [inspect.getsource(part) for part in (likelihood, terms, elementary, lanes, student)]
     key = hashlib.sha256(f"{op.form} {source}".encode()).hexdigest()
     return compile_likelihood(*op.form), key

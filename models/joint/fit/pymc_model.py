@@ -11,7 +11,7 @@ from models.cohort.covariates import ORDERED
 from models.joint.draws import Draws
 from models.joint.fit.design import Design
 from models.joint.fit.effects_prior import add_effects_prior, mean_and_covariance
-from models.joint.fit.op import JointLikelihood
+from models.joint.fit.op import JointLikelihood, shared
 
 WEAK_SALVAGE_PRIOR = (0.0, 2.0)
 PUBLISHED_SALVAGE_PRIOR = (float(np.log(0.24)), 0.3)
@@ -36,21 +36,22 @@ def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
         error_scale = pm.HalfNormal("error_scale", 1, shape=1)
 
         log_baseline = pm.Flat("log_baseline", shape=steps)
-        overall = (log_baseline.mean() - design.log_crude_hazard) / 3
+        overall = (log_baseline.mean() - shared(design.log_crude_hazard)) / 3
         jumps = (log_baseline[1:] - log_baseline[:-1]) / 0.6
         pm.Potential("baseline_random_walk", -0.5 * (overall**2 + (jumps**2).sum()))
         increments = pm.HalfNormal("increments", 0.7, shape=ordered.shape[1])
-        unordered = (mix * pm.Flat("unordered", shape=len(mix))).sum(axis=1)
-        pm.Potential("unordered_prior", -0.5 * (((unordered - prior_mean) / prior_sd) ** 2).sum())
+        unordered = (shared(mix) * pm.Flat("unordered", shape=len(mix))).sum(axis=1)
+        standard = (unordered - shared(prior_mean)) / shared(prior_sd)
+        pm.Potential("unordered_prior", -0.5 * (standard**2).sum())
         hazard_effects = pm.Deterministic(
             "hazard_effects", (ordered * increments).sum(axis=1) + (free * unordered).sum(axis=1)
         )
 
-        data = [pytensor.shared(value, name) for name, value in design.data._asdict().items()]
+        uncentred = log_baseline - (hazard_effects * shared(design.hazard_centre)).sum()
         value, *_ = JointLikelihood(specification)(
             *(effects.z, effects.mean, effects.precision),
-            *(error_scale, log_baseline, hazard_effects, effects.log_shares),
-            *data,
+            *(error_scale, uncentred, hazard_effects, effects.log_shares),
+            *map(pytensor.shared, design.data),
         )
         pm.Potential("likelihood", value[0])
 
@@ -63,7 +64,7 @@ def to_draws(design: Design, sampled: Mapping[str, Floats]) -> Draws:
     """Undo the centring of the `REPORTED` variables, whose first axis is the draw."""
     mean, covariance = mean_and_covariance(design, sampled)
     effects = sampled["hazard_effects"]
-    centre = effects @ design.data.hazard_centre
+    centre = effects @ design.hazard_centre + effects[:, :-3] @ design.x_centre[1:]
     return Draws(
         effects_mean=mean,
         effects_covariance=covariance,

@@ -14,6 +14,7 @@ from models.errors import ConvergenceError
 from models.joint.convergence import divergent, faults
 from models.joint.draws import Draws
 from models.joint.fit import pymc_model
+from models.joint.fit.compiling import for_nutpie
 from models.joint.fit.design import Design
 from models.joint.fit.diagnostics import diagnose
 from models.joint.fit.effects_prior import own_variables
@@ -44,12 +45,7 @@ def sample_posterior(
     names = (*pymc_model.REPORTED, *own_variables(design))
     # Only Numba's code runs in the sampler. Without this, PyTensor also calls a C++ compiler.
     with pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"):
-        model = pymc_model.build(design, salvage_prior)
-        compiled = nutpie.compile_pymc_model(
-            model,
-            var_names=names,
-            jitter_rvs={model[name] for name in pymc_model.SCATTERED},
-        )
+        compiled = for_nutpie(pymc_model.build(design, salvage_prior), names, pymc_model.SCATTERED)
     runs: list[dict[str, Floats]] = []
     target_accept = 0.8
     for attempt in range(plan.attempts):
