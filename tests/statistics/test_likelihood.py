@@ -100,12 +100,12 @@ def test_gradients_match_finite_differences(setting):
     rng = np.random.default_rng(1)
     at = point(design, rng)
     for which, gradient in enumerate(kernel(*at, *design.data)[1:]):
-        nudge = 2e-3 * rng.normal(size=gradient.shape)
+        nudge = 5e-3 * rng.normal(size=gradient.shape)
         up, down = (
             kernel(*at[:which], at[which] + sign * nudge, *at[which + 1 :], *design.data)[0][0]
             for sign in (1, -1)
         )
-        usual_change = 2e-3 * np.linalg.norm(gradient)
+        usual_change = 5e-3 * np.linalg.norm(gradient)
         assert abs((gradient * nudge).sum() - (up - down) / 2) < 1e-3 * usual_change, which
 
 

@@ -4,6 +4,7 @@
 sampling, and keeps every man's effects in every draw, which takes gigabytes.
 """
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,9 +26,11 @@ def for_nutpie(model: pm.Model, kept: Sequence[str], scattered: Sequence[str]) -
     """
     values = sorted(model.value_vars, key=lambda value: None in value.type.shape)
     start_at = make_initial_point_fn(model=model, jitter_rvs={model[name] for name in scattered})
+    one_at_a_time = threading.Lock()
 
     def start(seed: int) -> Floats:
-        point = start_at(seed)
+        with one_at_a_time:
+            point = start_at(seed)
         return np.concatenate([point[value.name].ravel() for value in values])
 
     flat = pt.vector("flat")
