@@ -1,6 +1,7 @@
 """The hazard of clinical recurrence without salvage ADT, given a man's effects."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -52,37 +53,50 @@ class Hazard:
         return Integral(self, edges)(effects)
 
 
+@dataclass(frozen=True)
+class Layout:
+    """The nodes of an integral. Those that share a span and a step of the baseline are a group."""
+
+    bases: Floats
+    """(nodes, 2 x coefficients): the basis of the level, and then that of the slope."""
+    gather: Floats
+    """(groups, nodes): the weights."""
+    step: Ints
+    reached: Floats
+    """(spans, groups): 1 where a group lies before the end of a span."""
+
+
+@lru_cache(maxsize=16)
+def _layout(specification: Specification, edges: tuple[float, ...], dtype: np.dtype) -> Layout:
+    """Lay out the nodes, which one prediction and all the men at one landmark use many times."""
+    trajectory, steps = specification.trajectory, len(specification.hazard_steps) + 1
+    rule = nodes(np.array(edges[:-1]), np.array(edges[1:]), specification.cuts)
+    group = rule.span * steps + specification.step_of(rule.years)
+    groups = np.flatnonzero(np.bincount(group))
+    return Layout(
+        np.hstack([trajectory.level(rule.years), trajectory.slope(rule.years)], dtype=dtype),
+        ((group == groups[:, None]) * rule.weight).astype(dtype),
+        groups % steps,
+        (groups // steps <= np.arange(len(edges) - 1)[:, None]).astype(dtype),
+    )
+
+
 class Integral:
     """`Hazard.cumulative` for fixed edges, prepared once to be called with many effects."""
 
     def __init__(self, hazard: Hazard, edges: Floats) -> None:
-        specification, dtype, steps = (
-            hazard.specification,
-            hazard.baseline.dtype,
-            len(hazard.baseline),
-        )
-        rule = nodes(edges[:-1], edges[1:], specification.cuts)
         self._hazard = hazard
-        bases = [
-            specification.trajectory.level(rule.years),
-            specification.trajectory.slope(rule.years),
-        ]
-        self._bases = np.concatenate(bases, axis=1, dtype=dtype)
-        # Nodes that share a span and a step are summed before the baseline multiplies them.
-        group = rule.span * steps + specification.step_of(rule.years)
-        groups = np.flatnonzero(np.bincount(group))
-        self._gather = ((group == groups[:, None]) * rule.weight).astype(dtype)
-        self._baseline = hazard.baseline[groups % steps, None, :]
-        self._reached = (groups // steps <= np.arange(len(edges) - 1)[:, None]).astype(dtype)
+        self.layout = _layout(hazard.specification, tuple(edges.tolist()), hazard.baseline.dtype)
+        self._baseline = hazard.baseline[self.layout.step, None, :]
 
     def __call__(self, effects: Floats) -> Floats:
         """Integrate the hazard that goes with each set of effects."""
-        if not len(self._bases):
-            return np.zeros((len(self._reached), *effects.shape[1:]), effects.dtype)
-        parts = self._gather @ self._relative(effects)
+        if not len(self.layout.bases):
+            return np.zeros((len(self.layout.reached), *effects.shape[1:]), effects.dtype)
+        parts = self.layout.gather @ self._relative(effects)
         by_column = parts.reshape(len(parts), -1, effects.shape[-1])
         by_column *= self._baseline
-        return np.asarray(self._reached @ parts).reshape(-1, *effects.shape[1:])
+        return np.asarray(self.layout.reached @ parts).reshape(-1, *effects.shape[1:])
 
     def _relative(self, effects: Floats) -> Floats:
         """Give exp(level g(Z) + slope Z') at each node, with the other axes flattened."""
@@ -90,10 +104,10 @@ class Integral:
         steepest = hazard.specification.trajectory.steepest
         if hazard.specification.level_link == "identity" and steepest == np.inf:
             scaled = np.concatenate([effects * hazard.psa_level, effects * hazard.psa_slope])
-            log_hazard = self._bases @ scaled.reshape(2 * size, -1)
+            log_hazard = self.layout.bases @ scaled.reshape(2 * size, -1)
         else:
-            linked = hazard.specification.link(np.tensordot(self._bases[:, :size], effects, 1))
-            slope = np.minimum(np.tensordot(self._bases[:, size:], effects, 1), steepest)
+            linked = hazard.specification.link(np.tensordot(self.layout.bases[:, :size], effects, 1))
+            slope = np.minimum(np.tensordot(self.layout.bases[:, size:], effects, 1), steepest)
             slope *= hazard.psa_slope
             log_hazard = (slope + linked * hazard.psa_level).reshape(len(linked), -1)
         log_hazard.clip(-MAX_LOG_HAZARD, MAX_LOG_HAZARD, out=log_hazard)

@@ -5,6 +5,8 @@ import numpy as np
 from models.arrays import Bools, Floats
 from models.joint import student
 
+_AROUND = np.array([-0.1, 0, 0.1])[:, None, None]
+
 
 def newton_terms(residual: Floats, below_limit: Bools, df: float) -> tuple[Floats, Floats, Floats]:
     """Give log likelihoods, pulls on the fitted level, and curvatures above 0: (starts, tests)."""
@@ -13,7 +15,7 @@ def newton_terms(residual: Floats, below_limit: Bools, df: float) -> tuple[Float
     fit = -(df + 1) / 2 * np.log1p(residual**2 / df)
     if below_limit.any():
         limit = residual[:, below_limit]
-        down = (student.log_cdf(limit - 0.1, df) - student.log_cdf(limit + 0.1, df)) / 0.2
-        fit[:, below_limit], pull[:, below_limit] = student.log_cdf(limit, df), down
+        lower, fit[:, below_limit], upper = student.log_cdf(limit + _AROUND, df)
+        pull[:, below_limit] = down = (lower - upper) / 0.2
         weight[:, below_limit] = -down / np.sqrt(1 + np.minimum(limit, 0) ** 2)
     return fit, pull, weight

@@ -19,11 +19,17 @@ def log_cdf_table(df: float) -> Floats:
     return np.asarray(np.log(stdtr(df, np.sinh(grid))))
 
 
+@cache
+def _lines(df: float, dtype: np.dtype) -> tuple[Floats, Floats]:
+    table = log_cdf_table(df)
+    return table.astype(dtype), np.diff(table).astype(dtype)
+
+
 def log_cdf(x: Floats, df: float) -> Floats:
     """Give log P(T < x) by linear interpolation, some 30 times as fast as the exact function."""
-    table = log_cdf_table(df).astype(x.dtype)
+    start, rise = _lines(df, x.dtype)
     position = (np.arcsinh(x) + TABLE_REACH) * (TABLE_CELLS / (2 * TABLE_REACH))
-    position = np.clip(position, 0, TABLE_CELLS - 0.01)
+    position = np.minimum(np.maximum(position, 0), TABLE_CELLS - 0.01)
     floor = np.floor(position)
     cell = floor.astype(np.intp)
-    return np.asarray(table[cell] + (position - floor) * np.diff(table)[cell])
+    return np.asarray(start.take(cell) + (position - floor) * rise.take(cell))

@@ -3,11 +3,12 @@
 His effects are normal in every trajectory, so that all of them share one layout of `Draws`.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.interpolate import BSpline
 
 from models.arrays import Floats
 from models.record import Record
@@ -59,20 +60,21 @@ _STRAIGHT_FROM = 12.0
 _KNOTS = np.array([0, 0, 0, 0, 1, 2, 4, 7, _STRAIGHT_FROM, 19, 28, 39])
 
 
-def _split_spline() -> BSpline:
+@cache
+def _spline() -> Callable[..., Floats]:
     """Give cubic B-splines times (Phi_linear, Phi_nonlinear), with one column for each effect.
 
     A bend is a second difference of the B-splines' coefficients, allowing for their uneven places.
     Each bends the curve away from year 3, where most men are seen, so that it is nearly independent
     of the linear part.
     """
+    from scipy.interpolate import BSpline  # Slow to import, and only this trajectory needs it.
+
     places = np.convolve(_KNOTS[1:-1], np.ones(3) / 3, "valid")
     inner, spacing = places[1:-1], (places[2:] - places[:-2]) / 2
     bends = np.maximum(np.sign(inner - 3) * (places[:, None] - inner), 0) / spacing
-    return BSpline(_KNOTS, np.column_stack([np.ones_like(places), places - 3, bends]), 3)
-
-
-_SPLINE = _split_spline()
+    columns = np.column_stack([np.ones_like(places), places - 3, bends])
+    return BSpline(_KNOTS, columns, 3)  # type: ignore[no-any-return]
 
 
 class Spline(_Shape):
@@ -90,11 +92,11 @@ class Spline(_Shape):
     def level(self, years: Floats) -> Floats:
         """Give the basis of Z(t), shape (times, coefficients)."""
         within = np.minimum(years, _STRAIGHT_FROM)
-        return np.asarray(_SPLINE(within) + (years - within)[:, None] * self.slope(within))
+        return np.asarray(_spline()(within) + (years - within)[:, None] * self.slope(within))
 
     def slope(self, years: Floats) -> Floats:
         """Give the basis of Z'(t), shape (times, coefficients)."""
-        return np.asarray(_SPLINE(np.minimum(years, _STRAIGHT_FROM), 1))
+        return _spline()(np.minimum(years, _STRAIGHT_FROM), 1)
 
 
 HINGE_SPACING = 0.5

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats
-from models.joint.predict.points import PROPOSAL_DF, shuffle, t_points
+from models.joint.predict.points import PROPOSAL_DF, rotation, shuffle, t_points
 
 _WIDE = 9.0
 """Each mode is given a twin with this many times the variance, to reach shoulders and tails."""
@@ -43,24 +43,26 @@ class Mixture:
 
     def propose(self, count: int, rng: np.random.Generator) -> Floats:
         """Draw effects of shape (effects, count)."""
-        uniform, points = t_points(self.centre.shape[1], count, rng)
-        ends = np.searchsorted(uniform, self.share.cumsum()[:-1])
-        roots = self._roots.astype(np.float32)
-        parts = zip(self.centre.astype(np.float32), roots, np.split(points, ends, 1), strict=True)
-        effects = np.hstack([root @ part + centre[:, None] for centre, root, part in parts])
+        size, chance = self.centre.shape[1], rng.random()
+        points, effects = t_points(size, count), np.empty((size, count), np.float32)
+        roots = (self._roots @ rotation(size, int(chance * 2**32))).astype(np.float32)
+        ends = [*(self.share[:-1].cumsum() * count + chance).astype(int).tolist(), count]
+        centres = self.centre[:, :, None].astype(np.float32)
+        for start, end, root, centre in zip([0, *ends], ends, roots, centres, strict=False):
+            np.add(root @ points[:, start:end], centre, out=effects[:, start:end])
         return effects.take(shuffle(count), axis=1)
 
     def parts(self, effects: Floats) -> Floats:
         """Give each component's share times its density, (components, count), up to a constant."""
-        size, whiten = len(effects), np.linalg.inv(self._roots) / PROPOSAL_DF**0.5
-        standard = whiten.reshape(-1, size).astype(np.float32) @ effects
-        standard -= np.matvec(whiten, self.centre).reshape(-1, 1).astype(np.float32)
+        whiten, centre, height = self._standardised
+        standard = whiten @ effects
+        standard -= centre
         np.square(standard, out=standard)
-        log_parts = np.log(1 + standard.reshape(len(whiten), size, -1).sum(axis=1))
-        log_parts *= -(PROPOSAL_DF + size) / 2
-        height = np.log(self.share * whiten.diagonal(axis1=1, axis2=2).prod(axis=1))
-        log_parts += (height - height.max())[:, None].astype(np.float32)
-        return np.asarray(np.exp(np.maximum(log_parts, -80, out=log_parts)))
+        kernel = standard.reshape(len(height), len(effects), -1).sum(axis=1, initial=1)
+        parts = np.log(kernel, out=kernel)
+        parts *= -(PROPOSAL_DF + len(effects)) / 2
+        parts += height
+        return np.asarray(np.exp(np.maximum(parts, -80, out=parts), out=parts))
 
     def refit(self, effects: Floats, weight: Floats) -> "Mixture":
         """Take one EM step towards tries whose weights sum to 1."""
@@ -81,6 +83,17 @@ class Mixture:
     @cached_property
     def _roots(self) -> Floats:
         return np.linalg.cholesky(self.covariance * _T_SHRINK)
+
+    @cached_property
+    def _standardised(self) -> tuple[Floats, Floats, Floats]:
+        """Stack each component's whitening, its whitened centre and its log height."""
+        whiten = np.linalg.inv(self._roots) / PROPOSAL_DF**0.5
+        height = np.log(self.share * whiten.diagonal(axis1=1, axis2=2).prod(axis=1))
+        return (
+            whiten.reshape(-1, whiten.shape[-1]).astype(np.float32),
+            np.matvec(whiten, self.centre).reshape(-1, 1).astype(np.float32),
+            (height - height.max())[:, None].astype(np.float32),
+        )
 
 
 def _evened(share: Floats) -> Floats:

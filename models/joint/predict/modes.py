@@ -62,8 +62,9 @@ def find_modes(density: Density) -> tuple[Floats, Floats, Floats]:
             break
         effects = effects + step
 
-    log_mass = fit.sum(axis=1) - events.sum(axis=1) - np.vecdot(prior_pull, expected - effects) / 2
-    return _distinct(effects, curvature, log_mass - np.linalg.slogdet(curvature)[1] / 2)
+    gained = np.vecdot(step, gradient) / 2
+    log_mass = gained + fit.sum(axis=1) - events.sum(axis=1) - np.vecdot(prior_pull, expected - effects) / 2
+    return _distinct(effects + step, curvature, log_mass - np.linalg.slogdet(curvature)[1] / 2)
 
 
 @cache

@@ -1,34 +1,32 @@
 """Evenly spread points that stand in for random draws, at a fraction of their error."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import gammaincinv, ndtri, stdtrit
-from scipy.stats import qmc
 
 from models.arrays import Floats, Ints
 
 PROPOSAL_DF = 5
-
-
-def t_points(size: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Give sorted uniforms (count,), and standard multivariate t points (size, count).
-
-    The points that go with any stretch of the uniforms are evenly spread too. The seed enters by
-    rotating the points and shifting the uniforms, which is far quicker than making new ones.
-    """
-    points = _hammersley(size, count)
-    rotation, triangle = np.linalg.qr(rng.standard_normal((size, size)))
-    rotation *= np.sign(np.diag(triangle))
-    return (np.arange(count) + rng.random()) / count, rotation.astype(np.float32) @ points
+_STRIDES = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23])
 
 
 @cache
-def _hammersley(size: int, count: int) -> Floats:
-    cube = qmc.Sobol(size + 1, rng=0).random_base2((count - 1).bit_length())[:count].T
-    cube = np.maximum(cube, 2.0**-31)  # A long sequence can hold an exact 0.
+def t_points(size: int, count: int) -> Floats:
+    """Give standard multivariate t points, (size, count), of which every stretch is evenly spread.
+
+    They come from the Kronecker sequence: the fractional parts of multiples of roots of primes.
+    """
+    cube = (0.5 + np.outer(_STRIDES[: size + 1], np.arange(count))) % 1
     stretch = np.sqrt(PROPOSAL_DF / (2 * gammaincinv(PROPOSAL_DF / 2, cube[0])))
     return np.asarray(ndtri(cube[1:]) * stretch, dtype=np.float32, order="C")
+
+
+@lru_cache(maxsize=64)
+def rotation(size: int, seed: int) -> Floats:
+    """Give a random rotation. Turning the points is far quicker than making new ones."""
+    turn, triangle = np.linalg.qr(np.random.default_rng(seed).standard_normal((size, size)))
+    return np.asarray(turn * np.sign(np.diag(triangle)))
 
 
 @cache

@@ -27,8 +27,8 @@ _MOST_WARM_UP_STEPS = 8
 _GOOD_EFFICIENCY = 0.6
 _ATTAINABLE_FOR_A_SPLINE = 0.25
 """With eight effects and their many parameters, efficiency stays low however long it adapts."""
-_FEWEST_TRIES = 8000
-_MOST_DOUBLINGS, _MOST_SPLINE_DOUBLINGS = 4, 6
+_FEWEST_TRIES, _TRIES_AT_ONCE = 4000, 8000
+_MOST_DOUBLINGS, _MOST_SPLINE_DOUBLINGS = 5, 7
 _EASY = 0.3
 """After one warm-up step, the fewest tries do while SD of risk / efficiency is under this."""
 
@@ -78,10 +78,10 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
         / _EASY
     )
     most = _MOST_SPLINE_DOUBLINGS if trajectory.kind == "spline" else _MOST_DOUBLINGS
-    batches = 2 ** min(int(np.ceil(2 * np.log2(max(difficulty, 1)))), most)
-    fresh = _tries(proposal, batches * _FEWEST_TRIES, batches * 16, chains, rng)
+    batches = 2 ** min(int(np.ceil(2 * np.log2(max(difficulty, 1)))) + int(difficulty > 0.3), most)
+    fresh = _tries(proposal, batches * _FEWEST_TRIES, batches * 8, chains, rng)
     tries = np.concatenate([state, fresh], axis=1)
-    pieces = np.array_split(tries, batches, axis=1)
+    pieces = np.array_split(tries, max(fresh[0].size // _TRIES_AT_ONCE, 1), axis=1)
     weight = _normalised(np.concatenate([_log_weight(density, proposal, p) for p in pieces]))
     coming = np.concatenate([coming_hazard(trajectory.coefficients(p)).ravel() for p in pieces])
     kept = _resample(weight.ravel(), coming.argsort(), rng)

@@ -1,7 +1,7 @@
 """The first proposal for a man who may have taken off."""
 
 import numpy as np
-from scipy.linalg import block_diag
+from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, softmax
 
 from models.arrays import Floats
@@ -37,7 +37,7 @@ def cover_takeoffs(density: Density) -> Mixture:
     parts = [
         (
             np.append(centre, [year, mean[-1]]),
-            block_diag(own, spread, sd[1] ** 2),
+            _extended(own, [spread, sd[1] ** 2]),
             share * (1 - taken_off),
         )
         for centre, own, share in zip(centres, covariances, shares, strict=True)
@@ -49,10 +49,17 @@ def cover_takeoffs(density: Density) -> Mixture:
         own = band / band.sum()
         centre = own @ points
         cell = np.array([takeoffs.YEAR_STEP / np.exp(centre[size]), takeoffs.LOG_SLOPE_STEP])
-        within = block_diag(np.tensordot(own, explained.covariance[:-1], 1), np.diag(cell**2 / 8))
+        within = _extended(np.tensordot(own, explained.covariance[:-1], 1), cell**2 / 8)
         between = (points - centre).T * own @ (points - centre)
         parts.append((centre, within + between, taken_off * band.sum()))
     return Mixture.around(*map(np.array, zip(*parts, strict=True)))
+
+
+def _extended(covariance: Floats, variances: ArrayLike) -> Floats:
+    """Add independent variables to a covariance."""
+    whole = np.diag(np.append(np.zeros(len(covariance)), variances))
+    whole[: len(covariance), : len(covariance)] = covariance
+    return whole
 
 
 def _bands(weight: Floats) -> Floats:
