@@ -106,7 +106,9 @@ class Integral:
             scaled = np.concatenate([effects * hazard.psa_level, effects * hazard.psa_slope])
             log_hazard = self.layout.bases @ scaled.reshape(2 * size, -1)
         else:
-            linked = hazard.specification.link(np.tensordot(self.layout.bases[:, :size], effects, 1))
+            linked = hazard.specification.link(
+                np.tensordot(self.layout.bases[:, :size], effects, 1)
+            )
             slope = np.minimum(np.tensordot(self.layout.bases[:, size:], effects, 1), steepest)
             slope *= hazard.psa_slope
             log_hazard = (slope + linked * hazard.psa_level).reshape(len(linked), -1)

@@ -101,12 +101,13 @@ def test_gradients_match_finite_differences(setting):
     at = point(design, rng)
     for which, gradient in enumerate(kernel(*at, *design.data)[1:]):
         nudge = 5e-3 * rng.normal(size=gradient.shape)
-        up, down = (
+        up, down, far_up, far_down = (
             kernel(*at[:which], at[which] + sign * nudge, *at[which + 1 :], *design.data)[0][0]
-            for sign in (1, -1)
+            for sign in (1, -1, 2, -2)
         )
+        change = (8 * (up - down) - (far_up - far_down)) / 12
         usual_change = 5e-3 * np.linalg.norm(gradient)
-        assert abs((gradient * nudge).sum() - (up - down) / 2) < 1e-3 * usual_change, which
+        assert abs((gradient * nudge).sum() - change) < 1e-3 * usual_change, which
 
 
 def test_exp_and_log_are_right_to_single_precision():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.bootstrap import rows_of
+from models.bootstrap import resample
 from models.cohort.clinical import log_psa
 from models.cohort.covariates import design
 from models.cohort.records import Cohort
@@ -16,6 +16,7 @@ from models.joint.fit.rows import lay_rows
 from models.joint.quadrature import nodes
 from models.joint.specification import Specification
 from models.joint.student import log_cdf_table
+from models.survival.spells import Spells
 
 
 class Data(NamedTuple):
@@ -65,27 +66,24 @@ class Design:
 
 def lay_out(specification: Specification, cohort: Cohort) -> Design:
     """Prepare a cohort of complete men, some of whom recurred, for fitting."""
-    men, tests, trajectory = cohort.patients, cohort.tests, specification.trajectory
+    men, trajectory = cohort.patients, specification.trajectory
     x = design(men, specification.covariates)
     x_centre = np.concatenate([[0], x[:, 1:].mean(axis=0)])
     pilot, rows = lay_rows(specification, cohort, x - x_centre)
-    test, test_row = rows_of(cohort.first_test, rows.man)
+    by_row = resample(cohort, rows.man)
+    tests, spells = by_row.tests, Spells.of(by_row.patients)
 
-    # Spans 2i and 2i + 1 are row i's time before and after salvage ADT began.
-    followup = men.followup[rows.man]
-    switch = np.minimum(men.salvage_adt_start[rows.man], followup)
-    starts = np.column_stack([np.zeros(len(switch)), switch]).ravel()
-    rule = nodes(starts, np.column_stack([switch, followup]).ravel(), specification.cuts)
-    ended = np.flatnonzero(men.recurred[rows.man])
-    span = np.concatenate([rule.span, 2 * ended + (switch < followup)[ended]])
-    row, on_adt = np.divmod(span, 2)
-    years = np.concatenate([rule.years, followup[ended]])
+    rule = nodes(spells.start, spells.stop, specification.cuts)
+    ended = spells.man[spells.event]
+    spell = np.concatenate([rule.span, np.flatnonzero(spells.event)])
+    row, on_adt = spells.man[spell], spells.on_adt[spell]
+    years = np.concatenate([rule.years, spells.stop[spells.event]])
     weight = np.concatenate([rule.weight, np.zeros(len(ended))])
     level, slope = trajectory.linear.level(years), trajectory.linear.slope(years)
     added = np.column_stack(
         [np.vecdot(basis(years), rows.added[row]) for basis in (trajectory.level, trajectory.slope)]
     )
-    test_added = np.vecdot(trajectory.level(tests.years)[test], rows.added[test_row])
+    test_added = np.vecdot(trajectory.level(tests.years), rows.added[tests.man])
 
     # One row for each man who recurred gives the hazard's terms at his recurrence.
     event = np.flatnonzero(weight == 0)
@@ -97,11 +95,11 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
     terms = np.column_stack([(x - x_centre)[cases, 1:], levels, slopes, on_adt[event]])
 
     # Rows that are alike share a block, so that few of its slots stand empty.
-    place = np.lexsort((followup, switch < followup)).argsort()
+    place = np.lexsort((by_row.patients.followup, by_row.patients.treated)).argsort()
     readings = np.column_stack(
-        [trajectory.linear.level(tests.years)[test], log_psa(tests.psa)[test] - test_added]
+        [trajectory.linear.level(tests.years), log_psa(tests.psa) - test_added]
     )
-    limit = tests.below_limit[test]
+    limit = tests.below_limit
     points = np.column_stack([level, slope, added, weight, weight == 0, on_adt])
     steps = len(specification.hazard_steps) + 1
     data = Data(
@@ -112,9 +110,9 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
         side_by_side((x - x_centre)[rows.man], place),
         side_by_side(rows.anchor, place),
         side_by_side(np.concatenate([rows.pull, rows.spread], axis=2), place),
-        *in_slots(readings[~limit], test_row[~limit], place),
-        np.array([(~tests.below_limit).sum()]),
-        place[test_row[limit]],
+        *in_slots(readings[~limit], tests.man[~limit], place),
+        np.array([(~cohort.tests.below_limit).sum()]),
+        place[tests.man[limit]],
         readings[limit].astype(np.float32),
         log_cdf_table(specification.error_df),
         *in_slots(points, row, place, specification.step_of(years), steps),

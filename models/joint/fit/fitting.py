@@ -1,16 +1,18 @@
 """From a cohort to a fitted model."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from models.cohort.covariates import CODING, CORE
 from models.cohort.records import Cohort
 from models.errors import InputError
+from models.joint.draws import Draws
 from models.joint.fit.design import lay_out
 from models.joint.fit.options import FitOptions
 from models.joint.fit.training import describe
-from models.joint.header import SMALLEST_GROUP, Header
+from models.joint.header import SMALLEST_GROUP, Header, Training, TrainingData
 from models.joint.model import JointModel
 from models.joint.specification import Specification
 from models.joint.trajectory import TRAJECTORIES
@@ -39,19 +41,31 @@ def obstacles(cohort: Cohort) -> list[str]:
     return found
 
 
+def usable_men(cohort: Cohort, training_data: TrainingData) -> tuple[Cohort, Training]:
+    """Give the complete men and their description, or raise `InputError` if they will not do."""
+    if cohort.simulated and training_data == "clinical":
+        raise InputError("This cohort is marked as simulated, so its model cannot be clinical.")
+    if reasons := obstacles(cohort):
+        raise InputError(" ".join(reasons))
+    men = cohort.where(cohort.patients.complete)
+    return men, describe(men, dropped_incomplete=len(cohort) - len(men))
+
+
+def stored_model(draws: Draws, specification: Specification, **facts: Any) -> JointModel:
+    """Thin the draws, and put them under a header with the other facts that it needs."""
+    coding = {name: CODING[name] for name in specification.covariates}
+    header = Header(specification=specification, covariate_coding=coding, **facts)
+    kept = np.linspace(0, len(draws), min(STORED_DRAWS, len(draws)), endpoint=False).astype(int)
+    return JointModel(header, draws.take(kept))
+
+
 def fit(
     cohort: Cohort, options: FitOptions, say: Callable[[str], None] = lambda _: None
 ) -> JointModel:
     """Fit the joint model, or raise `InputError` or `ConvergenceError`. `say` hears of progress."""
-    if cohort.simulated and options.training_data == "clinical":
-        raise InputError("This cohort is marked as simulated, so its model cannot be clinical.")
-    complete = cohort.patients.complete
-    if not (complete.all() or options.drop_incomplete):
-        raise InputError(f"{(~complete).sum()} men lack a value that the fit needs.")
-    if reasons := obstacles(cohort):
-        raise InputError(" ".join(reasons))
-    cohort = cohort.where(complete)
-    training = describe(cohort, dropped_incomplete=int((~complete).sum()))
+    if (lacking := (~cohort.patients.complete).sum()) and not options.drop_incomplete:
+        raise InputError(f"{lacking} men lack a value that the fit needs.")
+    cohort, training = usable_men(cohort, options.training_data)
     specification = Specification(
         trajectory=TRAJECTORIES[options.trajectory],
         covariates=CORE if training.eqd2_gy is None else (*CORE, "dose"),
@@ -69,16 +83,13 @@ def fit(
     posterior = sample_posterior(
         lay_out(specification, cohort), salvage_prior, options.sampling, say
     )
-    header = Header(
+    return stored_model(
+        posterior.draws,
+        specification,
         name=options.name,
         training_data=options.training_data,
         population=cohort.population,
-        specification=specification,
-        covariate_coding={name: CODING[name] for name in specification.covariates},
         training=training,
         diagnostics=posterior.diagnostics,
         parameters=posterior.estimates,
     )
-    total = len(posterior.draws)
-    kept = np.linspace(0, total, min(STORED_DRAWS, total), endpoint=False).astype(int)
-    return JointModel(header, posterior.draws.take(kept))

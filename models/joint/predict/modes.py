@@ -63,7 +63,12 @@ def find_modes(density: Density) -> tuple[Floats, Floats, Floats]:
         effects = effects + step
 
     gained = np.vecdot(step, gradient) / 2
-    log_mass = gained + fit.sum(axis=1) - events.sum(axis=1) - np.vecdot(prior_pull, expected - effects) / 2
+    log_mass = (
+        gained
+        + fit.sum(axis=1)
+        - events.sum(axis=1)
+        - np.vecdot(prior_pull, expected - effects) / 2
+    )
     return _distinct(effects + step, curvature, log_mass - np.linalg.slogdet(curvature)[1] / 2)
 
 
