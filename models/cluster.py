@@ -1,13 +1,14 @@
 """Connecting joblib to a Dask cluster."""
 
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from joblib import parallel_config
 
-from models.errors import InputError
+from models.errors import InputError, PsacastError
 
 _CONNECT_SECONDS = 3
 _WORKER_SECONDS = 10
@@ -17,7 +18,7 @@ _WORKER_SECONDS = 10
 def connect(address: str) -> Iterator[Any]:
     """Give joblib's backend for a scheduler whose workers have this release of psacast."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'psacast[dask]'.") from None
     try:
@@ -31,7 +32,10 @@ def connect(address: str) -> Iterator[Any]:
         _check_workers(client, address)
         with parallel_config("dask") as config:
             backend = config["backend"]
-        yield backend
+        try:
+            yield backend
+        except (CancelledError, KilledWorker) as error:
+            raise PsacastError(f"The Dask cluster at {address} failed: {error}") from None
 
 
 def _check_workers(client: Any, address: str) -> None:

@@ -23,8 +23,10 @@ from tests.support.running import free_port, psacast
 def cluster():
     """Two workers on loopback, which start with two BLAS threads each."""
     threads = {"OPENBLAS_NUM_THREADS": "2"}
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "env": threads}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    options = dict.fromkeys(("dashboard_address", "worker_dashboard_address"), "127.0.0.1:0")
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", env=threads, **options
+    ) as cluster:
         yield cluster
 
 
