@@ -1,16 +1,13 @@
 """CPU time and memory of the default regime estimator, beside the paper's one forest in R.
 
-OPENBLAS_NUM_THREADS=1 python -m benchmarks.regimes_speed [--rscript PATH]
+python -m benchmarks.regimes_speed [--rscript PATH]
 """
 
 import argparse
 import resource
 import subprocess
-import sys
 import tempfile
 import time
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -58,18 +55,6 @@ def cohort_of(men):
     )
 
 
-def command(men):
-    """Time `psacast regimes` as users run it: starting up, reading, estimating and reporting."""
-    psacast = Path(sys.executable).with_name("psacast")
-    with tempfile.TemporaryDirectory() as folder:
-        run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
-        run([psacast, "simulate", "cohort", "--patients", str(men), "--seed", "1"])
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        run([psacast, "regimes", "cohort"])
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    print(f"the whole command, {men} men: {seconds:.1f} s")
-
-
 def r_forest(rscript):
     """Time R's forest on the same rows and columns that our forest gets."""
     visits = visits_of(simulate(MEN, 1)[0])
@@ -87,7 +72,5 @@ if __name__ == "__main__":
     one_man()
     for men in (MEN, MEN, MEN, 10 * MEN):
         cohort_of(men)
-    for men in (MEN, 10 * MEN):
-        command(men)
     if options.rscript:
         r_forest(options.rscript)
