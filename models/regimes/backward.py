@@ -7,6 +7,7 @@ from models.regimes.outcome import Outcome
 from models.weights.bases import knots_of, ramps
 
 _LOOK_AHEAD_YEARS = (1, 2.5, 5)
+_ROWS_AT_ONCE = 2048
 
 
 class Regression:
@@ -38,19 +39,27 @@ class Regression:
 def describe(outcome: Outcome) -> Floats:
     """Describe each row for the backward regressions: his PSA course, and its untreated risk."""
     course, visits = outcome.course, outcome.course.visits
-    rows, never = np.arange(len(visits)), np.full(len(visits), np.inf)
+    rows = np.arange(len(visits))
     level, _ = course.at(rows, visits.years)
     soon, slope = course.at(rows, visits.years + 2)
-    risks = [
-        -np.expm1(-ahead * outcome.hazard(course.columns(rows, visits.years + ahead / 2, never)))
-        for ahead in _LOOK_AHEAD_YEARS
-    ]
+    blocks = np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE)
     columns = [
         np.full(len(visits), 3.0),
-        3 * np.column_stack(risks),
+        3 * np.concatenate([_untreated_risks(outcome, block) for block in blocks]),
         0.5 * ramps(level, course.start_knots),
         0.5 * ramps(soon, course.start_knots),
         0.5 * ramps(slope, knots_of(slope, 6)),
         0.3 * course.covariates[visits.man],
     ]
-    return np.column_stack(columns).astype(np.float32)
+    return np.column_stack([column.astype(np.float32) for column in columns])
+
+
+def _untreated_risks(outcome: Outcome, rows: Ints) -> Floats:
+    course, never = outcome.course, np.full(len(rows), np.inf)
+    years = course.visits.years[rows]
+    return np.column_stack(
+        [
+            -np.expm1(-ahead * outcome.hazard(course.columns(rows, years + ahead / 2, never)))
+            for ahead in _LOOK_AHEAD_YEARS
+        ]
+    )

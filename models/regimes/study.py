@@ -8,7 +8,6 @@ from models.arrays import Bools, Floats, Ints
 from models.cohort.clinical import log_psa
 from models.regimes.plan import Plan
 from models.weights.censoring import Censoring, fit_censoring
-from models.weights.cumulative import cumulative_sum
 from models.weights.treatment import TreatmentModel, chance_of_starting
 from models.weights.visits import Visits
 
@@ -35,12 +34,14 @@ class Study:
 
         Both are (rows, thresholds + 1). Tests before `since` prompt nothing.
         """
-        visits = self.visits
-        above = (visits.rising & (visits.years >= since))[:, None] & (
-            visits.level[:, None] > self.levels
-        )
-        count = above.astype(float)
-        return above, cumulative_sum(count, visits.man) == count
+        visits, regimes = self.visits, np.arange(len(self.levels))
+        passed = np.searchsorted(self.levels, visits.level)
+        passed *= visits.rising & (visits.years >= since)
+        # Lifting each man above the one before makes one running maximum start afresh with each.
+        lift = visits.man * len(regimes)
+        most = np.maximum.accumulate(passed + lift) - lift
+        earlier = np.where(visits.first, 0, np.roll(most, 1))
+        return passed[:, None] > regimes, earlier[:, None] <= regimes
 
     def starters(self, until: float) -> Ints:
         """Count the men who started ADT as each regime says, at under twice its threshold.
