@@ -1,5 +1,6 @@
 """The `psacast` command."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -68,8 +69,12 @@ cli.add_typer(token.commands, name="token")
 
 def main() -> None:
     """Run a command. Bad input exits with status 2, and any other expected failure with 1."""
+    # Collecting garbage among the libraries, as they load and at exit, slows a short command.
+    gc.set_threshold(50_000)
     try:
         cli()
     except PsacastError as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()

@@ -5,8 +5,6 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from models.parallel import running_on
-
 
 def _name(text: str | None) -> str | None:
     if text is not None and not 1 <= len(text) <= 120:
@@ -15,7 +13,10 @@ def _name(text: str | None) -> str | None:
 
 
 def _join_cluster(context: typer.Context, address: str | None) -> None:
-    context.with_resource(running_on(address))
+    if address is not None:
+        from models.parallel import running_on
+
+        context.with_resource(running_on(address))
 
 
 def name_option(help: str) -> Any:

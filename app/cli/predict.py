@@ -43,7 +43,6 @@ def predict(
     """Predict for one man, or write the risk of each man in a cohort."""
     from app.prediction.request import MAX_HORIZON_YEARS
     from app.prediction.served import ServedModel
-    from app.reading.cohort import read_cohort
     from app.reading.model import read_model
 
     served = ServedModel(read_model(model))
@@ -53,6 +52,8 @@ def predict(
         given = {"horizon_years": horizon, "seed": seed}
         _one_man(served, source, {k: v for k, v in given.items() if v is not None}, as_json)
         return
+
+    from app.reading.cohort import read_cohort
 
     horizon = 3 if horizon is None else horizon
     if at is None or out is None:

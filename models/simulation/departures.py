@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit
 
 from models.arrays import Floats
@@ -104,6 +103,8 @@ def with_initial_adt(men: Men, rng: np.random.Generator) -> Men:
 def _rate_reaching(share: float, exposed: Floats) -> float:
     """Find the rate at which an event befalls `share` of the men, or all whom it can."""
     wanted = min(share, 0.99 * float(np.mean(exposed > 0)))
+    from scipy.optimize import brentq
+
     return float(brentq(lambda rate: -np.expm1(-rate * exposed).mean() - wanted, 0, 1e9))
 
 

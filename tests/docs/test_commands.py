@@ -28,7 +28,7 @@ def benchmark_options(*files):
 
 @each_page
 def test_shell_blocks_parse(page, monkeypatch):
-    monkeypatch.setattr("app.cli.options.running_on", nullcontext)
+    monkeypatch.setattr("models.parallel.running_on", nullcontext)
     for block in blocks(page):
         subprocess.run(["bash", "-n", "-c", block], check=True)
         for words in calls("psacast", block):
