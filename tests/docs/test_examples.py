@@ -17,7 +17,7 @@ from tests.support.running import PSACAST, ROOT, psacast, serving
 
 ONLY_PARSED = re.compile(
     r"^(make|docker|pg_dump|createdb|dask|psacast import-posterior)\b"
-    r"|python -m benchmarks\.(?!study_tables)",
+    r"|python -m benchmarks\.",
     re.M,
 )
 """Blocks that need other software, or minutes. tests/ehr/test_live.py runs those of ehr.md."""
@@ -54,11 +54,12 @@ def run(tmp_path_factory, stand_in):
     left, data = tmp_path_factory.mktemp("left"), tmp_path_factory.mktemp("data")
     for seed, name in enumerate(("cohort", "other")):
         psacast("simulate", left / name, "--patients", 600, "--seed", seed)
+    shutil.copytree(ROOT / "docs/examples", left / "docs/examples")
     for name in ("model", "hospital"):
         (left / f"{name}.safetensors").write_bytes(file.to_bytes(stand_in))
     database = {"PSACAST_DATABASE_URL": f"sqlite:///{data}/psacast.sqlite3"}
     env = os.environ | database | {"PATH": f"{PSACAST.parent}:{os.environ['PATH']}"}
-    env |= {"PYTHONPATH": str(ROOT), "ID": stand_in.id}
+    env["ID"] = stand_in.id
     env["TOKEN"] = make_token(database["PSACAST_DATABASE_URL"], "earlier")
 
     def run(page):
