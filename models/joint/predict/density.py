@@ -31,6 +31,21 @@ class Density:
         self._measured = rows[~history.below_limit] / np.float32(specification.error_df**0.5)
         self._limits = rows[history.below_limit]
 
+    def pull(self, covariance: Floats) -> Floats:
+        """Give how far each draw moves a mode from where the typical draw has it.
+
+        That is covariance x precision x (the draw's mean - the typical mean), in the effects in
+        which the trajectory is linear. Its shape is (effects, 1, draws).
+        """
+        precision = self.population.precision
+        size = len(precision)
+        gain = np.zeros(covariance.shape, np.float32)
+        gain[:size, :size] = covariance[:size, :size] @ precision
+        apart = self._expected - (self.population.typical.effects_mean @ self.x).T.astype(
+            np.float32
+        )
+        return np.asarray(gain @ apart)[:, None]
+
     def log(self, effects: Floats) -> Floats:
         """Evaluate effects of shape (effects, tries, draws), up to a constant for each draw."""
         df = self.population.specification.error_df

@@ -31,7 +31,7 @@ def find_modes(density: Density) -> tuple[Floats, Floats, Floats]:
     basis, level = density.basis[:, :size] / scale, density.level / scale
     limits = density.man.history.below_limit
     expected = typical.effects_mean[0, :size] @ density.x
-    precision = np.linalg.inv(typical.effects_covariance[0, :size, :size])
+    precision = density.population.precision
 
     rule = nodes(np.zeros(1), np.array([density.man.as_of]), specification.cuts)
     hazard = Hazard.of(specification, typical, density.x)

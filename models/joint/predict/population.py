@@ -17,6 +17,8 @@ class Population:
     specification: Specification
     draws: Draws
     typical: Draws
+    precision: Floats
+    """The typical draw's, for the effects in which the trajectory is linear."""
     whiten: Floats
     """(effects, effects, draws): turns a deviation from the mean into standard normals."""
 
@@ -24,9 +26,11 @@ class Population:
     def of(cls, specification: Specification, draws: Draws) -> Self:
         """Prepare draws for prediction."""
         whiten = np.linalg.inv(np.linalg.cholesky(draws.effects_covariance))
+        typical, size = draws.mean(), len(specification.trajectory.linear.effects)
         return cls(
             specification,
             draws,
-            draws.mean(),
+            typical,
+            np.linalg.inv(typical.effects_covariance[0, :size, :size]),
             whiten.transpose(1, 2, 0).astype(np.float32, order="C"),
         )

@@ -3,7 +3,8 @@
 A step is multiple-try independence sampling (iterated sampling importance resampling: Andrieu,
 Lee and Vihola 2018). A chain weighs its state and several fresh tries by target over proposal, and
 moves to one of them in proportion, which leaves its own target invariant. The proposal adapts
-during warm-up. The last step keeps every try with its chance of being chosen.
+during warm-up, and is shifted for each chain to where its draw pulls him. The last
+step keeps every try with its chance of being chosen.
 """
 
 from dataclasses import dataclass
@@ -25,12 +26,10 @@ _WARM_UP_TRIES = 2000
 """Over all chains, in one step."""
 _MOST_WARM_UP_STEPS = 8
 _GOOD_EFFICIENCY = 0.6
-_ATTAINABLE_FOR_A_SPLINE = 0.25
-"""With eight effects and their many parameters, efficiency stays low however long it adapts."""
 _FEWEST_TRIES, _TRIES_AT_ONCE = 4000, 8000
-_MOST_DOUBLINGS, _MOST_SPLINE_DOUBLINGS = 5, 7
-_EASY = 0.3
-"""After one warm-up step, the fewest tries do while SD of risk / efficiency is under this."""
+_MOST_DOUBLINGS = 5
+_ALL_BUT_CERTAIN, _EASY = 0.09, 0.3
+"""The difficulties up to which the fewest tries do, and twice as many."""
 
 
 @dataclass(frozen=True)
@@ -52,41 +51,39 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
     chains, trajectory = len(population.draws), population.specification.trajectory
     can_take_off = isinstance(trajectory, Takeoff)
     proposal = cover_takeoffs(density) if can_take_off else Mixture.around(*find_modes(density))
-    each = np.arange(chains)
+    shift, each = density.pull(proposal.covariance[0]), np.arange(chains)
+    three_years = Integral(density.hazard, man.as_of + np.array([0.0, 3.0]))
+
+    def weigh(tries: Floats) -> Floats:
+        proposed = proposal.parts(tries.reshape(len(tries), -1)).sum(axis=0)
+        return np.asarray(density.log(tries + shift) - np.log(proposed).reshape(tries.shape[1:]))
+
+    def coming_hazard(tries: Floats) -> Floats:
+        return three_years(trajectory.coefficients(tries + shift)).ravel()
 
     state = np.empty((proposal.centre.shape[1], 0, chains), np.float32)
     for step in range(_MOST_WARM_UP_STEPS):
         fresh = _tries(proposal, _WARM_UP_TRIES, 4, chains, rng)
         tries = np.concatenate([state, fresh], axis=1)
-        log_weight = _log_weight(density, proposal, tries)
+        log_weight = weigh(tries)
         chosen = (_normalised(log_weight).cumsum(axis=0)[:-1] < rng.random(chains)).sum(axis=0)
         state = tries[:, chosen, each][:, None]
         pooled = _normalised(log_weight[-fresh.shape[1] :].ravel())
         efficiency = 1 / (len(pooled) * float(pooled @ pooled))
-        if trajectory.kind == "spline" and step >= 2:
-            efficiency /= _ATTAINABLE_FOR_A_SPLINE
         proposal = proposal.refit(fresh.reshape(len(fresh), -1), pooled)
         if efficiency > _GOOD_EFFICIENCY and (step or proposal.modes == 1):
             break
 
     # Error grows with the spread of his risk, and more so where the warm-up found it hard going.
-    coming_hazard = Integral(density.hazard, man.as_of + np.array([0.0, 3.0]))
-    difficulty = (
-        np.exp(-coming_hazard(trajectory.coefficients(state))).std()
-        * (3 if step else 1)
-        / efficiency
-        / _EASY
-    )
-    most = _MOST_SPLINE_DOUBLINGS if trajectory.kind == "spline" else _MOST_DOUBLINGS
-    batches = 2 ** min(int(np.ceil(2 * np.log2(max(difficulty, 1)))) + int(difficulty > 0.3), most)
+    batches = _batches(np.exp(-coming_hazard(state)).std() * (3 if step else 1) / efficiency)
     fresh = _tries(proposal, batches * _FEWEST_TRIES, batches * 8, chains, rng)
     tries = np.concatenate([state, fresh], axis=1)
     pieces = np.array_split(tries, max(fresh[0].size // _TRIES_AT_ONCE, 1), axis=1)
-    weight = _normalised(np.concatenate([_log_weight(density, proposal, p) for p in pieces]))
-    coming = np.concatenate([coming_hazard(trajectory.coefficients(p)).ravel() for p in pieces])
+    weight = _normalised(np.concatenate([weigh(piece) for piece in pieces]))
+    coming = np.concatenate([coming_hazard(piece) for piece in pieces])
     kept = _resample(weight.ravel(), coming.argsort(), rng)
     draw = kept % chains
-    effects = trajectory.coefficients(tries.reshape(len(tries), -1).take(kept, axis=1))
+    effects = trajectory.coefficients((tries + shift).reshape(len(tries), -1).take(kept, axis=1))
     return Posterior(population, man, effects, draw, density.hazard.take(draw))
 
 
@@ -97,9 +94,12 @@ def _tries(
     return proposal.propose(count * chains, rng).reshape(-1, count, chains)
 
 
-def _log_weight(density: Density, proposal: Mixture, tries: Floats) -> Floats:
-    proposed = proposal.parts(tries.reshape(len(tries), -1)).sum(axis=0)
-    return np.asarray(density.log(tries) - np.log(proposed).reshape(tries.shape[1:]))
+def _batches(difficulty: float) -> int:
+    """Choose how many times the fewest tries to make. Error falls with the root of that."""
+    if difficulty < _ALL_BUT_CERTAIN:
+        return 1
+    doublings = 1 + int(np.ceil(2 * np.log2(max(difficulty / _EASY, 1))))
+    return int(2 ** min(doublings, _MOST_DOUBLINGS))
 
 
 def _normalised(log_weight: Floats) -> Floats:

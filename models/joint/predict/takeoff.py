@@ -25,7 +25,7 @@ def cover_takeoffs(density: Density) -> Mixture:
         options,
         history,
         mean[:size],
-        np.linalg.inv(covariance[:size, :size]),
+        population.precision,
         typical.error_scale[0],
         population.specification.error_df,
     )
