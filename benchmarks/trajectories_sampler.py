@@ -1,12 +1,13 @@
 """The per-patient sampler's accuracy and speed for the spline and take-off trajectories.
 
-Both checks use one set of parameters, the posterior mean of a fit to simulated men. The spline is
-checked against a long run of NUTS; take-offs, between which NUTS moves badly, against tempering.
+Both checks use two of the stored draws of a fit to simulated men. The spline is checked against
+long runs of NUTS; take-offs, between which NUTS moves badly, against tempering.
 """
 
 import argparse
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,7 @@ def long_nuts(specification, draw):
         values = (basis[~below], y[~below], basis[below], y[below], *past, centre)
         data = dict(zip(_DATA, map(np.ascontiguousarray, values), strict=True))
         trace = nutpie.sample(
-            compiled.with_data(**data), draws=25_000, chains=2, seed=1, progress_bar=False
+            compiled.with_data(**data), draws=12_500, chains=2, seed=1, progress_bar=False
         )
         z = trace.posterior["z"].values.reshape(-1, size)
         ahead = hazard_terms(specification, draw, man, man.as_of, man.as_of + 3)
@@ -65,12 +66,17 @@ def long_nuts(specification, draw):
 def accuracy(folder: Path, scenario: str, trajectory: str, count: int) -> None:
     """Print the worst figures for each kind of history."""
     whole = fitted(folder, scenario, trajectory)
-    specification, draw = whole.specification, whole.typical
-    population = Population.of(specification, draw.take(np.zeros(500, int)))
-    nuts = long_nuts(specification, draw) if trajectory == "spline" else None
+    specification, chosen = whole.specification, np.array([0, len(whole.draws) - 1])
+    population = Population.of(specification, whole.draws.take(np.tile(chosen, 250)))
+    checks = [
+        long_nuts(specification, draw)
+        if trajectory == "spline"
+        else partial(tempered_risk, specification, draw, batches=6)
+        for draw in map(whole.draws.take, chosen[:, None])
+    ]
     by_kind = defaultdict(list)
     for kind, man in generated(count, seed=42):
-        slow = nuts(man) if nuts else tempered_risk(specification, draw, man, batches=12)
+        slow = np.mean([check(man) for check in checks])
         runs = np.array([fast_risk(population, man, seed)[0] for seed in range(SEEDS)])
         by_kind[kind].append((np.abs(runs - slow).max(), abs(runs.mean() - slow), runs.std(ddof=1)))
     print("| Simulated history | Largest error | Largest bias | Largest Monte Carlo SD |")
@@ -84,8 +90,8 @@ def speed(folder: Path) -> None:
     populations = [fitted(folder, "reference", name) for name in names]
     seconds = defaultdict(list)
     men = drawn_from_the_model(300, seed=5)
-    for population in populations[:2]:
-        predict(population, men)  # Fills the cache of quasi-random points, as a server would have.
+    for population in populations:
+        predict(population, men[:50])  # Fills the cache of points, as a server would have.
     for man in men:
         for name, population in zip(names, populations, strict=True):
             started = time.process_time()

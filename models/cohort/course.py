@@ -30,9 +30,20 @@ def meets_phoenix(history: History) -> Bools:
 
 def doubled_in_a_climb(history: History) -> bool:
     """Tell whether the last two or more tests each rose, to twice the level and by 0.3 ng/mL."""
-    rises = int(np.append(np.diff(history.psa)[::-1] > 0, False).argmin())
+    rises = _rises_in_a_row(history)
     latest, start = history.psa[-1] + PSA_TOLERANCE, history.psa[-1 - rises]
     return bool(rises >= 2 and latest >= max(2 * start, start + 0.3))
+
+
+def tripled_lately(history: History) -> bool:
+    """Tell whether PSA has tripled within two years, or over the latest unbroken run of rises."""
+    recent = history.psa[history.years >= history.years[-1] - _DOUBLING_YEARS - 1 / 12]
+    lowest = min(recent.min(), history.psa[-1 - _rises_in_a_row(history)])
+    return bool(history.psa[-1] + PSA_TOLERANCE >= 3 * lowest)
+
+
+def _rises_in_a_row(history: History) -> int:
+    return int(np.append(np.diff(history.psa)[::-1] > 0, False).argmin())
 
 
 def largest_jump(history: History) -> float:

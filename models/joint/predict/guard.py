@@ -20,7 +20,6 @@ from models.joint.predict.sampler import Posterior
 REASSURING_RISK = 0.1
 _LONGEST_RUN = 6
 _FURTHEST_WEIGHED = 8
-_CLIMB, _CLIMB_TESTS = 3, 8
 
 
 class Pattern(Enum):
@@ -83,7 +82,7 @@ def _weighed_as_takeoff(posterior: Posterior, residual: float) -> bool:
 def _climbed(posterior: Posterior, history: History) -> bool:
     """Stand in for the residuals where the curve can bend, and so leaves few behind a rise."""
     bends = posterior.population.specification.trajectory.kind != "parametric"
-    return bends and history.psa[-1] >= _CLIMB * history.psa[-_CLIMB_TESTS:].min()
+    return bends and course.tripled_lately(history)
 
 
 def _latest_run(residual: Floats) -> float:
