@@ -1,7 +1,12 @@
-"""What `psacast fit` refuses. The fit that succeeds is in tests/browser/test_installed.py."""
+"""`psacast fit`. The parametric fit that succeeds is in tests/browser/test_installed.py."""
 
+import json
 import shutil
 
+import numpy as np
+import pytest
+
+from tests.support.requests import series
 from tests.support.running import psacast
 
 
@@ -31,3 +36,23 @@ def test_a_missing_covariate_stops_the_fit(cohort_folder, tmp_path):
     message = psacast("fit", tmp_path, "--out", tmp_path / "model", status=2).stderr
     assert "row 302, column baseline_psa" in message
     assert "--drop-incomplete" in message
+
+
+@pytest.mark.parametrize(
+    ("trajectory", "scenario"), [("spline", "initial-adt"), ("takeoff", "takeoff")]
+)
+def test_a_curve_that_can_bend_is_fitted_and_follows_a_late_rise(tmp_path, trajectory, scenario):
+    model, request = tmp_path / "model", tmp_path / "man.json"
+    psacast("simulate", tmp_path, "--patients", 350, "--scenario", scenario, "--seed", 1)
+    command = ("fit", tmp_path, "--out", model, "--trajectory", trajectory, "--no-regimes")
+    parameters = json.loads(psacast(*command, "--json").stdout)["parameters"]
+    assert parameters["salvage_adt"]["lower"] < np.log(0.24) < parameters["salvage_adt"]["upper"]
+    assert parameters["error_scale"]["mean"] == pytest.approx(0.21, abs=0.04)
+
+    def risk(values):
+        request.write_text(json.dumps(series(values, initial_adt=scenario == "initial-adt")))
+        answer = psacast("predict", request, "--model", model, "--json")
+        return json.loads(answer.stdout)["recurrence"]["probability"]
+
+    assert risk([0.5] * 12) < 0.1
+    assert risk([0.5] * 7 + [0.8, 1.3, 2.1, 3.4, 5.5]) > 0.25

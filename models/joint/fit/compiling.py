@@ -40,7 +40,7 @@ def for_nutpie(model: pm.Model, kept: Sequence[str], scattered: Sequence[str]) -
     gradient = pt.concatenate([part.ravel() for part in pytensor.grad(log_density, values)])
     outputs = [log_density, gradient, *model.replace_rvs_by_values([model[n] for n in kept])]
     function = pytensor.function(
-        [flat], pytensor.graph_replace(outputs, _parts(flat, values)), mode="NUMBA"
+        [flat], pytensor.graph.graph_replace(outputs, _parts(flat, values)), mode="NUMBA"
     )
     data = [storage.data for storage in function.input_storage[1:]]
     # Chains are threads, and run side by side only while the interpreter's lock is released.
