@@ -7,12 +7,13 @@ import argparse
 from collections import defaultdict
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from app.prediction.served import ServedModel
 from app.reading.model import read_model
+from benchmarks.studies import study
 from models.joint.predict.guard import Pattern, pattern
 from models.joint.predict.sampler import sample
+from models.parallel import run_each
 from models.simulation.observe import simulate
 from tests.support.histories import drawn_from_the_model, generated
 from tests.support.slow_risk import fast_risk, slow_risk
@@ -29,18 +30,14 @@ def compare(population, man) -> tuple[float, float]:
 
 def withheld(population, men) -> float:
     """Give the share of men whom the guard stops."""
-    return np.mean([pattern(sample(population, man)) is Pattern.BEYOND for man in men])
+    return np.mean(run_each(lambda man: pattern(sample(population, man)) is Pattern.BEYOND, men))
 
 
-def main() -> None:
+def report(args: argparse.Namespace) -> None:
     """Print the worst figures for each kind of history."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--histories", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=42)
-    args = parser.parse_args()
     population = ServedModel(read_model()).population
     cases = list(generated(args.histories, args.seed))
-    results = Parallel(2)(delayed(compare)(population, man) for _, man in cases)
+    results = run_each(lambda case: compare(population, case[1]), cases)
     by_kind = defaultdict(list)
     for (kind, _), result in zip(cases, results, strict=True):
         by_kind[kind].append(result)
@@ -54,9 +51,18 @@ def main() -> None:
         f"at year {year}": [cohort.man(i, year) for i in np.flatnonzero(cohort.at_risk(year))]
         for year in (2, 5, 8)
     }
-    shares = Parallel(2)(delayed(withheld)(population, men) for men in groups.values())
-    for (name, men), share in zip(groups.items(), shares, strict=True):
+    for name, men in groups.items():
+        share = withheld(population, men)
         print(f"Withheld {name}: {share:.2%} of {len(men)} men drawn from the model.")
+
+
+def main() -> None:
+    """Run both checks."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--histories", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=42)
+    with study(parser) as args:
+        report(args)
 
 
 if __name__ == "__main__":

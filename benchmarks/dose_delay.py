@@ -2,10 +2,13 @@
 
 import argparse
 import subprocess
+from functools import partial
 
 import numpy as np
 
+from benchmarks.studies import study
 from models.dose_delay.analysis import analyse
+from models.parallel import run_each
 from models.simulation.chemotherapy import TRUTH, simulate_courses
 
 SVYGLM = """
@@ -16,12 +19,13 @@ cat(sprintf("%.15g", c(coef(m), survey::SE(m), confint(m))))
 """
 
 
-def main() -> None:
+def one_trial(model: int, seed: int) -> dict:
+    """Give a simulated trial's odds ratios under each form of weights."""
+    return analyse(simulate_courses(364, seed, extra=model == 2)).effects.by_weights
+
+
+def report(args: argparse.Namespace) -> None:
     """Print the largest difference from R, and then a row for each model and form of weights."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("--rscript", default="Rscript")
-    args = parser.parse_args()
     courses = simulate_courses(364, 0, extra=True)
     found = analyse(courses)
     rows = zip(
@@ -35,8 +39,7 @@ def main() -> None:
     ]
     print(f"From svyglm: {np.abs(np.array(peer.split(), float) - np.ravel(ours, 'F')).max():.1e}")
     for model in (1, 2):
-        trials = (simulate_courses(364, seed, extra=model == 2) for seed in range(args.trials))
-        fits = [analyse(trial).effects.by_weights for trial in trials]
+        fits = run_each(partial(one_trial, model), range(args.trials))
         for form in fits[0]:
             cells = []
             for term in ("dose", "delay"):
@@ -45,6 +48,15 @@ def main() -> None:
                 covered = np.mean([r.lower <= np.exp(truth) <= r.upper for r in ratios])
                 cells.append(f"{bias:+.3f} | {covered:.1%}")
             print(f"| {model} | {form} | {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    """Run both checks."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--rscript", default="Rscript")
+    with study(parser) as args:
+        report(args)
 
 
 if __name__ == "__main__":

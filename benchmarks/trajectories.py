@@ -6,10 +6,12 @@ without salvage ADT. Fits are kept in --folder, and reused.
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.studies import study
 from models.joint import file
 from models.joint.fit.fitting import fit
 from models.joint.fit.options import FitOptions
@@ -17,6 +19,7 @@ from models.joint.predict import forecast
 from models.joint.predict.guard import Pattern, pattern
 from models.joint.predict.population import Population
 from models.joint.predict.sampler import sample
+from models.parallel import run_each
 from models.simulation.departures import simulate_scenario
 from models.validation import metrics
 
@@ -25,11 +28,11 @@ HORIZON = 3.0
 LANDMARKS = (1, 2, 3, 5)
 
 
-def fitted(folder: Path, scenario: str, trajectory: str) -> Population:
+def fitted(folder: Path, scenario: str, trajectory: str, seed: int = 1) -> Population:
     """Give a model of a scenario, fitting it unless it is in the folder."""
-    path = folder / f"{scenario}-{trajectory}.safetensors"
+    path = folder / f"{scenario}-{trajectory}-{seed}.safetensors"
     if not path.exists():
-        cohort, _ = simulate_scenario(scenario, TRAINING_MEN, seed=1)
+        cohort, _ = simulate_scenario(scenario, TRAINING_MEN, seed)
         started = time.process_time()
         model = fit(cohort, FitOptions(trajectory=trajectory))
         print(f"{path.stem}: {time.process_time() - started:.0f} CPU s; {model.header.diagnostics}")
@@ -39,14 +42,16 @@ def fitted(folder: Path, scenario: str, trajectory: str) -> Population:
     return Population.of(model.header.specification, model.draws)
 
 
+def assessed(population, man) -> tuple[float, bool]:
+    """Give a man's risk, and whether the guard would withhold it."""
+    posterior = sample(population, man)
+    hazard = forecast.cumulative_hazard(posterior, np.array([HORIZON]))
+    return forecast.risk(hazard).centre[0], pattern(posterior) is Pattern.BEYOND
+
+
 def predict(population, men) -> tuple[np.ndarray, np.ndarray]:
-    """Give each man's risk, and whether the guard would withhold it."""
-    risks, withheld = [], []
-    for man in men:
-        posterior = sample(population, man)
-        hazard = forecast.cumulative_hazard(posterior, np.array([HORIZON]))
-        risks.append(forecast.risk(hazard).centre[0])
-        withheld.append(pattern(posterior) is Pattern.BEYOND)
+    """Give the risks of many men, and which would be withheld."""
+    risks, withheld = zip(*run_each(partial(assessed, population), men), strict=True)
     return np.array(risks), np.array(withheld)
 
 
@@ -58,16 +63,14 @@ def true_risk(men, who, years) -> np.ndarray:
     return -np.expm1(-np.diff(ends)[:, 0])
 
 
-def landmarks(folder: Path, scenario: str, trajectories: list[str], count: int) -> None:
+def landmarks(populations: dict[str, Population], cohort, men) -> None:
     """Print discrimination and calibration. A man is a case in proportion to his true risk."""
-    cohort, men = simulate_scenario(scenario, count, seed=2)
-    print(f"\n| Simulated: {scenario} | Year | AUC | Brier | O/E | Calibration error | Withheld |")
+    print("\n| Simulated men | Year | AUC | Brier | O/E | Calibration error | Withheld |")
     for year in LANDMARKS:
         who = np.flatnonzero(cohort.at_risk(year))
         truth = true_risk(men, who, year)
         case, weight = np.repeat([True, False], len(who)), np.append(truth, 1 - truth) / len(who)
-        for trajectory in trajectories:
-            population = fitted(folder, scenario, trajectory)
+        for trajectory, population in populations.items():
             risk, withheld = predict(population, (cohort.man(i, year) for i in who))
             auc = metrics.auc(metrics.ranks(np.tile(risk, 2)), case, weight)
             brier = metrics.brier(np.tile(risk, 2), case, weight)
@@ -80,22 +83,20 @@ def landmarks(folder: Path, scenario: str, trajectories: list[str], count: int) 
             )
 
 
-def rescued(folder: Path, count: int) -> None:
+def rescued(parametric, takeoff, cohort, men, without_takeoffs) -> None:
     """Follow every history, cut at each test, that the parametric model withholds."""
-    cohort, men = simulate_scenario("takeoff", count, seed=2)
     tests = cohort.tests
     # The guard withholds nothing unless the latest PSA is measured.
     open_to_it = ~tests.below_limit & (tests.years < cohort.patients.followup[tests.man])
     who, years = tests.man[open_to_it], tests.years[open_to_it]
     histories = map(cohort.man, who, years)
-    _, withheld = predict(fitted(folder, "takeoff", "parametric"), histories)
+    _, withheld = predict(parametric, histories)
     who, years = who[withheld], years[withheld]
-    risk, still = predict(fitted(folder, "takeoff", "takeoff"), map(cohort.man, who, years))
+    risk, still = predict(takeoff, map(cohort.man, who, years))
     truth = true_risk(men, who, years)
-    recurred = men.recurrence_years(np.full(count, np.inf))[who] <= years + HORIZON
-    _, without = simulate_scenario("reference", count, seed=2)
+    recurred = men.recurrence_years(np.full(len(cohort), np.inf))[who] <= years + HORIZON
     cell = (years / 20 * (men.cumulative_hazard.shape[1] - 1)).astype(int)
-    took_off = (men.cumulative_hazard - without.cumulative_hazard)[who, cell] > 1e-9
+    took_off = (men.cumulative_hazard - without_takeoffs.cumulative_hazard)[who, cell] > 1e-9
     print(f"\nThe parametric model withheld {len(who)} of {len(withheld)} simulated histories.")
     print("| Of those | Histories | Given a risk | O/E | O/E by true risks | Withheld, under 10% |")
     for name, among in {"all": took_off | True, "taken off": took_off, "not": ~took_off}.items():
@@ -113,13 +114,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenario", choices=["reference", "initial-adt", "takeoff"])
     parser.add_argument("--folder", type=Path, default=Path("build/trajectories"))
-    parser.add_argument("--men", type=int, default=1200, help="New men to judge on.")
-    args = parser.parse_args()
-    if args.scenario == "takeoff":
-        rescued(args.folder, args.men)
-    else:
-        others = ["takeoff"] if args.scenario == "reference" else []
-        landmarks(args.folder, args.scenario, ["parametric", "spline", *others], args.men)
+    parser.add_argument("--men", type=int, default=4000, help="New men to judge on.")
+    parser.add_argument("--seed", type=int, default=1, help="Of the cohort that is fitted.")
+    with study(parser) as args:
+        model = partial(fitted, args.folder, args.scenario, seed=args.seed)
+        cohort, men = simulate_scenario(args.scenario, args.men, args.seed + 100)
+        if args.scenario == "takeoff":
+            _, without = simulate_scenario("reference", args.men, args.seed + 100)
+            rescued(model("parametric"), model("takeoff"), cohort, men, without)
+        else:
+            names = ["parametric", "spline", *["takeoff"] * (args.scenario == "reference")]
+            landmarks({name: model(name) for name in names}, cohort, men)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import nutpie
 import pymc as pm
 import pytensor.tensor as pt
 
-from benchmarks.trajectories import fitted, predict
+from benchmarks.trajectories import assessed, fitted
 from models.cohort.covariates import design
 from models.joint.predict.population import Population
 from tests.support.histories import drawn_from_the_model, generated
@@ -91,11 +91,12 @@ def speed(folder: Path) -> None:
     seconds = defaultdict(list)
     men = drawn_from_the_model(300, seed=5)
     for population in populations:
-        predict(population, men[:50])  # Fills the cache of points, as a server would have.
+        for man in men[:50]:
+            assessed(population, man)  # Fills the cache of points, as a server would have.
     for man in men:
         for name, population in zip(names, populations, strict=True):
             started = time.process_time()
-            predict(population, [man])
+            assessed(population, man)
             seconds[name].append(time.process_time() - started)
     for name, own in seconds.items():
         print(f"{name}: median {1000 * np.median(own):.1f} ms, mean {1000 * np.mean(own):.1f} ms")

@@ -43,8 +43,7 @@ def obstacles(cohort: Cohort) -> list[str]:
 
 def usable_men(cohort: Cohort, training_data: TrainingData) -> tuple[Cohort, Training]:
     """Give the complete men and their description, or raise `InputError` if they will not do."""
-    if cohort.simulated and training_data == "clinical":
-        raise InputError("This cohort is marked as simulated, so its model cannot be clinical.")
+    cohort.check_counts_as(training_data)
     if reasons := obstacles(cohort):
         raise InputError(" ".join(reasons))
     men = cohort.where(cohort.patients.complete)
