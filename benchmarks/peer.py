@@ -6,6 +6,7 @@
 import argparse
 import csv
 import datetime
+import http.client
 import json
 import os
 import shutil
@@ -14,9 +15,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import httpx2
 import numpy as np
 
+from app.prediction.cohort import Scorer
 from app.prediction.predict import predict
 from app.prediction.request import parse_request
 from app.prediction.served import ServedModel
@@ -82,19 +83,24 @@ def measure_psacast(folder: Path) -> tuple[dict, list[dict]]:
     ours = {"cold": fit(folder), "warm": fit(folder)}
     command = ("predict", folder, "--at", LANDMARK, "--out", folder / "risks.csv", "--json")
     done, seconds = timed(psacast, *command, "--model", folder / "model")
-    ours["seconds_per_man"] = seconds / json.loads(done.stdout)["patients"]
+    ours["command"] = seconds / json.loads(done.stdout)["patients"]
 
     requests, model = chosen_requests(folder), ServedModel(read_model(folder / "model"))
+    risks, seconds = timed(Scorer(model, 3, 0).risks, read_cohort(folder).cohort, LANDMARK)
+    ours["scoring"] = seconds / len(risks)
     runs = [
         [timed(predict, model, parse_request(request | {"seed": seed})) for seed in range(30)]
         for request in requests
     ]
     ours["call"] = np.mean([np.median([seconds for _, seconds in run]) for run in runs])
     ours["sd"] = np.array([np.std([p.recurrence.probability for p, _ in r], ddof=1) for r in runs])
-    with serving("--model", folder / "model") as url, httpx2.Client(base_url=url) as client:
+    with serving("--model", folder / "model") as url:
+        client = http.client.HTTPConnection(url.removeprefix("http://"))
 
         def post(request: dict) -> None:
-            client.post("/api/v1/predictions", json=request).raise_for_status()
+            headers = {"Content-Type": "application/json"}
+            client.request("POST", "/api/v1/predictions", json.dumps(request).encode(), headers)
+            assert "recurrence" in json.load(client.getresponse())
 
         ours["http"] = np.mean(
             [np.median([timed(post, r)[1] for _ in range(30)]) for r in requests]
@@ -118,15 +124,15 @@ def report(ours: dict, peer: dict) -> None:
     """Print each figure beside the peer's."""
     men = {key: np.array([man[key] for man in peer["men"]]) for key in peer["men"][0]}
     risk_ms, rate = 1000 * men["risk_seconds"].mean(), min(peer["ess"]) / peer["fit_seconds"]
-    high = men["risk"] > 0.3
+    full_ms = risk_ms + 1000 * men["forecast_seconds"].mean()
+    high, cohort_ms = men["risk"] > 0.3, 1000 * peer["seconds_per_man"]
     costs = {
-        "One full prediction, in process (ms)": (1000 * ours["call"], risk_ms),
-        "One full prediction, over HTTP (ms)": (1000 * ours["http"], risk_ms),
+        "One full prediction, in process (ms)": (1000 * ours["call"], full_ms),
+        "One full prediction, over HTTP (ms)": (1000 * ours["http"], full_ms),
+        "The same, against the peer's risk curve alone (ms)": (1000 * ours["http"], risk_ms),
         "Monte Carlo SD at risks over 30%": (ours["sd"][high].mean(), men["sd"][high].mean()),
-        "A cohort's risks (ms a man)": (
-            1000 * ours["seconds_per_man"],
-            1000 * peer["seconds_per_man"],
-        ),
+        "A cohort's risks, in process (ms a man)": (1000 * ours["scoring"], cohort_ms),
+        "A cohort's risks, by the command (ms a man)": (1000 * ours["command"], cohort_ms),
     }
     print(
         f"| Simulated cohort | psacast | JMbayes2 {peer['version']} | Ratio |\n"
@@ -143,7 +149,6 @@ def report(ours: dict, peer: dict) -> None:
             f"| {rate:.3f} ({min(peer['ess']):.0f} in {peer['fit_seconds']:.0f} s) "
             f"| {ess / seconds / rate:.0f} |"
         )
-    print(f"\nJMbayes2's PSA forecast takes {1000 * men['forecast_seconds'].mean():.0f} ms more.")
 
 
 def main() -> None:

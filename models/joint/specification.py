@@ -50,10 +50,10 @@ class Specification(Record):
             return level
         return 0.5 + 0.5 * np.tanh((level - LOGISTIC_CENTRE) / (2 * LOGISTIC_WIDTH))
 
-    def link_gradient(self, linked: Floats) -> Floats:
+    def link_gradient(self, linked: Floats) -> Floats | float:
         """Give g' from the value of g."""
         if self.level_link == "identity":
-            return np.ones_like(linked)
+            return 1.0
         return linked * (1 - linked) / LOGISTIC_WIDTH
 
     def step_of(self, years: Floats) -> Ints:

@@ -22,7 +22,7 @@ class Density:
         self.population, self.man = population, man
         self.x = design(man.baseline, specification.covariates)
         self.hazard = Hazard.of(specification, draws, self.x, np.float32)
-        self._past_hazard = Integral(self.hazard, np.array([0, man.as_of]))
+        self.past_hazard = Integral(self.hazard, np.array([0, man.as_of]))
         self.basis = specification.trajectory.level(history.years)
         self.level = log_psa(history.psa)
         self._expected = (draws.effects_mean @ self.x).T.astype(np.float32, order="C")
@@ -51,7 +51,7 @@ class Density:
         df = self.population.specification.error_df
         deviation = effects - self._expected[:, None]
         effects = self.population.specification.trajectory.coefficients(effects)
-        total = -self._past_hazard(effects).ravel()
+        total = -self.past_hazard(effects).ravel()
         for a, row in enumerate(self.population.whiten):
             standard = (deviation[: a + 1] * row[: a + 1, None]).sum(axis=0)
             total -= 0.5 * np.square(standard).ravel()

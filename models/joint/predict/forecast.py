@@ -39,13 +39,14 @@ def risk(hazard: Floats) -> Band:
     The interval spans his own effects and the population's parameters. It is widened to hold the
     mean when a few samples carry nearly all of the risk.
     """
-    return summarise(-np.expm1(-hazard))
+    return summarise(1 - np.exp(-hazard))
 
 
 def summarise(chance: Floats) -> Band:
-    """Give the mean and interval of each row of chances, (rows, samples), sorting it in place."""
+    """Give the mean and interval of each row of chances, (rows, samples), reordering it in place."""
     mean = chance.mean(axis=1, dtype=float)
-    chance.sort(axis=1)
+    chance.partition(_UPPER)
+    chance[:, :_UPPER].partition(_LOWER)
     return Band(mean, np.minimum(chance[:, _LOWER], mean), np.maximum(chance[:, _UPPER], mean))
 
 

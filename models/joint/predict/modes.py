@@ -11,7 +11,6 @@ import numpy as np
 from models.arrays import Floats
 from models.joint.hazard import MAX_LOG_HAZARD, Hazard
 from models.joint.predict.density import Density
-from models.joint.quadrature import nodes
 from models.joint.readings import newton_terms
 
 _MAX_ITERATIONS = 40
@@ -26,17 +25,17 @@ def find_modes(density: Density) -> tuple[Floats, Floats, Floats]:
     """Give each mode's centre, covariance and share, under the typical draw with no take-off."""
     specification, typical = density.population.specification, density.population.typical
     df, scale = specification.error_df, typical.error_scale[0]
-    trajectory, steepest = specification.trajectory.linear, specification.trajectory.steepest
-    size = len(trajectory.effects)
+    precision, steepest = density.population.precision, specification.trajectory.steepest
+    size = len(precision)
     basis, level = density.basis[:, :size] / scale, density.level / scale
     limits = density.man.history.below_limit
     expected = typical.effects_mean[0, :size] @ density.x
-    precision = density.population.precision
 
-    rule = nodes(np.zeros(1), np.array([density.man.as_of]), specification.cuts)
-    hazard = Hazard.of(specification, typical, density.x)
-    exposure = rule.weight * hazard.baseline[specification.step_of(rule.years), 0]
-    node_level, node_slope = trajectory.level(rule.years), trajectory.slope(rule.years)
+    layout, hazard = density.past_hazard.layout, Hazard.of(specification, typical, density.x)
+    exposure = hazard.baseline[layout.step, 0] @ layout.gather
+    node_level = layout.bases[:, :size].astype(float)
+    node_slope = layout.bases[:, density.basis.shape[1] :][:, :size].astype(float)
+    eta, omega = float(hazard.psa_level[0]), float(hazard.psa_slope[0])
 
     trusted = basis.T * _trusted_runs(len(level))[:, None]
     effects = expected + np.matvec(
@@ -47,11 +46,12 @@ def find_modes(density: Density) -> tuple[Floats, Floats, Floats]:
 
         linked = specification.link(effects @ node_level.T)
         slope = effects @ node_slope.T
-        log_hazard = hazard.psa_level * linked + hazard.psa_slope * np.minimum(slope, steepest)
+        log_hazard = eta * linked + omega * np.minimum(slope, steepest)
         events = exposure * np.exp(np.minimum(log_hazard, MAX_LOG_HAZARD / 2))
-        gain = hazard.psa_level * specification.link_gradient(linked)
-        direction = gain[:, :, None] * node_level
-        direction += (hazard.psa_slope * (slope < steepest))[:, :, None] * node_slope
+        direction = eta * specification.link_gradient(linked[:, :, None]) * node_level
+        direction = direction + omega * node_slope * (
+            steepest == np.inf or (slope < steepest)[:, :, None]
+        )
 
         prior_pull = (expected - effects) @ precision
         gradient = prior_pull + pull @ basis - np.vecmat(events, direction)

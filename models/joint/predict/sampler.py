@@ -81,7 +81,7 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
     pieces = np.array_split(tries, max(fresh[0].size // _TRIES_AT_ONCE, 1), axis=1)
     weight = _normalised(np.concatenate([weigh(piece) for piece in pieces]))
     coming = np.concatenate([coming_hazard(piece) for piece in pieces])
-    kept = _resample(weight.ravel(), coming.argsort(), rng)
+    kept = _resample(weight.ravel(), _rough_order(coming), rng)
     draw = kept % chains
     effects = trajectory.coefficients((tries + shift).reshape(len(tries), -1).take(kept, axis=1))
     return Posterior(population, man, effects, draw, density.hazard.take(draw))
@@ -105,6 +105,13 @@ def _batches(difficulty: float) -> int:
 def _normalised(log_weight: Floats) -> Floats:
     weight = np.exp(np.maximum(log_weight - log_weight.max(axis=0), -40))
     return np.asarray(weight / weight.sum(axis=0))
+
+
+def _rough_order(hazard: Floats) -> Ints:
+    """Order positive numbers by their leading bits, four times as fast as `argsort`."""
+    places = np.uint32((1 << len(hazard).bit_length()) - 1)
+    keys = (hazard.view(np.uint32) << 1) & ~places | np.arange(len(hazard), dtype=np.uint32)
+    return np.asarray(np.sort(keys) & places, np.intp)
 
 
 def _resample(weight: Floats, order: Ints, rng: np.random.Generator) -> Ints:
