@@ -1,6 +1,6 @@
 """`psacast hazard`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -30,6 +30,10 @@ def hazard(
     ] = None,
     intervals: Annotated[
         int | None, typer.Option(min=1, max=200, help="Intervals of time. Default: 24.")
+    ] = None,
+    rounding: Annotated[
+        Literal["up", "nearest", "down"] | None,
+        typer.Option(help="How whole months or years were rounded. Default: judged from time 0."),
     ] = None,
     units: Annotated[str, typer.Option(help="Numbers of hidden units to try.")] = "4,6,9",
     decay: Annotated[str, typer.Option(help="Weight decays to try.")] = "0.025,0.1,0.4,1.6",
@@ -63,7 +67,7 @@ def hazard(
     check_outputs(report=report, inputs=[table], force=force)
     study = Study(table, columns.names(), sheet)
     trial, notes = read_trial(study, columns, drop=drop_incomplete)
-    recipe = Recipe(until, intervals, sizes, decays, starts, bootstrap, crossed, seed)
+    recipe = Recipe(until, intervals, sizes, decays, starts, bootstrap, crossed, seed, rounding)
     shape = analyse(trial, recipe, say)
     shape = shape.model_copy(update={"notes": notes + shape.notes})
     if report:

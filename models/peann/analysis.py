@@ -11,6 +11,7 @@ from models.bootstrap import percentile_interval
 from models.peann import ensemble, tree
 from models.peann.cells import Cells, as_inputs, split_follow_up
 from models.peann.results import Curves, HazardShape, Panel, Point
+from models.peann.rounding import Direction, Rounding
 from models.peann.trial import Trial
 from models.variables import Variable
 
@@ -33,6 +34,7 @@ class Recipe:
     samples: int = 2000
     crossed: Sequence[str] | None = None
     seed: int = 0
+    rounding: Direction | None = None
 
 
 def analyse(
@@ -44,10 +46,12 @@ def analyse(
     """
     until = trial.usual_end() if recipe.until is None else recipe.until
     trial.require_events(until)
-    # Times that are coarser than the intervals would leave some with no chance of an event.
+    # Intervals finer than the recorded times would add nothing.
     distinct_times = len(np.unique(trial.time[(trial.time > 0) & (trial.time <= until)]))
     edges = np.linspace(0, until, (recipe.intervals or min(INTERVALS, distinct_times or 1)) + 1)
-    cells = Cells.of(trial.design(), *split_follow_up(trial.time, trial.event, edges))
+    rounding = Rounding.of(trial.time[trial.event > 0], recipe.rounding)
+    split = rounding.split_follow_up if rounding else split_follow_up
+    cells = Cells.of(trial.design(), *split(trial.time, trial.event, edges))
 
     progress(f"Cross-validating on {len(cells):,} patients in {cells.reach.sum():,} merged rows…")
     settings = ensemble.cross_validate(
@@ -70,7 +74,8 @@ def analyse(
     draws = ensemble.replicates(nets, cells, statistic, recipe.samples, seed=recipe.seed)
     values = np.concatenate([estimate[None], percentile_interval(draws, estimate)])
 
-    curves, notes, middles = {}, [], (edges[1:] + edges[:-1]) / 2
+    curves, middles = {}, (edges[1:] + edges[:-1]) / 2
+    notes = [rounding.note()] if rounding else []
     for index, (name, members) in enumerate(groups.items()):
         arms = [members & (trial.treatment.values == arm) for arm in (0, 1)]
         followed = np.all([cells.exposure[arm].any(axis=0) for arm in arms], axis=0)
@@ -80,7 +85,7 @@ def analyse(
         curves[name] = Curves(
             name=name,
             patients=int(members.sum()),
-            events=int(cells.events[members].sum()),
+            events=int(trial.event[members & (trial.time <= until)].sum()),
             control_hazard=control,
             treated_hazard=treated,
             log_hazard_ratio=ratio,

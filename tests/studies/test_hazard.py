@@ -12,6 +12,7 @@ from models.peann import kernel
 from models.peann.analysis import DECAYS, UNITS, Recipe, analyse
 from models.peann.cells import Cells, split_follow_up
 from models.peann.offset import departures
+from models.peann.trial import Trial
 from models.simulation.trials import (
     PEAKS,
     TREATMENT_BY_NODES,
@@ -72,6 +73,19 @@ def test_the_smoothest_default_net_has_honest_bands_in_small_trials(hazard):
     found = [one_trial(hazard, 247, seed, recipe)[0] for seed in range(12)]
     for kind in ("hazards", "log ratio", "subgroup hazards", "subgroup log ratios"):
         assert 0.88 < np.mean([figures[kind] for figures in found]) < 0.995
+
+
+@pytest.mark.parametrize(
+    ("rounded", "way"), [(np.ceil, "up"), (np.round, "nearest"), (np.floor, "down")]
+)
+def test_whole_months_make_no_false_peaks_in_a_flat_hazard(rounded, way):
+    exact = np.random.default_rng(0).exponential(20, 50_000)
+    time, event = rounded(np.minimum(exact, 26)), 1.0 * (exact < 26)
+    trial = Trial(time, event, Variable("arm", np.arange(len(time)) % 2.0, ("a", "b")), ())
+    shape = analyse(trial, Recipe(units=[6], decays=[1.6], starts=1, samples=1))
+    assert [p.estimate for p in shape.control_hazard] == pytest.approx([1 / 20] * 24, rel=0.15)
+    assert shape.events == event.sum()
+    assert way in shape.notes[0]
 
 
 def offset_curves(men, seed, samples, late=1, in_b=1):
