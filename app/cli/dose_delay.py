@@ -49,6 +49,13 @@ def dose_delay(
     end: Annotated[
         str, typer.Option(metavar="COL", help="When the last cycle ended.", rich_help_panel=_DERIVE)
     ] = "",
+    delay_at: Annotated[
+        Literal["start", "end"] | None,
+        typer.Option(
+            help="A row's confounders could hold up its cycle's start, or its end.",
+            rich_help_panel=_DERIVE,
+        ),
+    ] = None,
     dose_tolerance: Annotated[
         float,
         typer.Option(min=0, max=0.99, help="A share that is no change.", rich_help_panel=_DERIVE),
@@ -72,14 +79,25 @@ def dose_delay(
     from app.reports import dose_delay as page
     from models.dose_delay.analysis import analyse
 
-    deriving = (planned_dose, planned_days, start, end)
-    if any(deriving) if delay else not all(deriving):
+    deriving = (planned_dose, planned_days, start)
+    if any((*deriving, end, delay_at)) if delay else not all(deriving):
         raise InputError(
-            "Give either --delay, or all of --planned-dose, --planned-days, --start and --end."
+            "Give either --delay, or all of --planned-dose, --planned-days, --start and --delay-at."
         )
+    if delay:
+        timing: str | Plan = delay
+    elif delay_at is None:
+        raise InputError(
+            "Say which cycle a late date belongs to, since the wrong one biases the result. Give "
+            "--delay-at start if a row's confounders were assessed before its cycle began, or "
+            "--delay-at end if during the cycle, before its dose was settled."
+        )
+    elif delay_at == "end" and not end:
+        raise InputError("--delay-at end needs --end, to tell whether the last cycle overran.")
+    else:
+        timing = Plan(*deriving, end, delay_at, dose_tolerance, allowed_days, date_order)
     if not listed(confounders):
         raise InputError("--confounders needs at least one column.")
-    timing = delay or Plan(*deriving, dose_tolerance, allowed_days, date_order)
     columns = CourseColumns(
         patient, cycle, dose, timing, outcome, listed(confounders), listed(categorical)
     )

@@ -9,7 +9,7 @@ from app.reading import values
 from app.reading.dates import DateOrder
 from app.reading.study import Study, reading_notes
 from models.arrays import Floats, Ints
-from models.dose_delay.courses import Courses, Delivery
+from models.dose_delay.courses import Courses, DelayAt, Delivery
 from models.errors import InputError
 
 
@@ -21,9 +21,16 @@ class Plan:
     days: str
     start: str
     end: str
+    """May be empty where delays are at the start."""
+    delay_at: DelayAt
     tolerance: float
     allowed_days: float
     date_order: DateOrder | None
+
+    @property
+    def dates(self) -> list[str]:
+        """List the columns of dates."""
+        return [self.start, self.end] if self.end else [self.start]
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,7 @@ class CourseColumns:
 
     def names(self) -> list[str]:
         """List the columns."""
-        delay = [self.delay] if isinstance(self.delay, str) else [self.delay.start, self.delay.end]
+        delay = [self.delay] if isinstance(self.delay, str) else self.delay.dates
         return [self.patient, self.cycle, self.dose, *delay, self.outcome, *self.confounders]
 
 
@@ -68,8 +75,8 @@ def read_courses(study: Study, columns: CourseColumns, *, drop: bool) -> Courses
     if isinstance(plan, Plan):
         given = study.read(columns.dose, study.amount)
         parts = [given, _planned(study, plan.dose, cycle - cycle.min(), "--planned-dose")]
-        parts += [_durations(study, plan, order, last)]
-        parts += [_planned(study, plan.days, cycle - cycle.min(), "--planned-days")]
+        planned_days = _planned(study, plan.days, cycle - cycle.min(), "--planned-days")
+        parts += [_durations(study, plan, order, last, planned_days), planned_days]
     else:
         parts = [study.read(columns.dose, _dose_exposure), study.read(plan, values.yes_no)]
     rows = order[study.complete(patient, drop=drop)[order]]
@@ -78,7 +85,7 @@ def read_courses(study: Study, columns: CourseColumns, *, drop: bool) -> Courses
     if isinstance(plan, Plan):
         delivery = Delivery(*(part[rows] for part in parts))
         dose = delivery.dose_exposure(plan.tolerance)
-        delay = delivery.delay_exposure(plan.allowed_days)
+        delay = delivery.delay_exposure(plan.allowed_days, plan.delay_at, cycle[rows] - cycle.min())
     else:
         dose, delay = (part[rows].astype(int) for part in parts)
     kept, position = np.unique(patient[rows], return_inverse=True)
@@ -159,14 +166,16 @@ def _planned(study: Study, source: str, cycle: Ints, option: str) -> Floats:
     return by_cycle[np.minimum(cycle, len(by_cycle) - 1)]
 
 
-def _durations(study: Study, plan: Plan, order: Ints, last: Ints) -> Floats:
-    """Run each cycle to the start of the next, and the last one to its row's end date."""
-    start, end = study.days([plan.start, plan.end], plan.date_order)
+def _durations(study: Study, plan: Plan, order: Ints, last: Ints, planned: Floats) -> Floats:
+    """Run each cycle to the start of the next, and the last to its end date or else as planned."""
+    start, *ends = study.days(plan.dates, plan.date_order)
     study.needed(np.flatnonzero(np.isnan(start)), plan.start)
-    study.needed(last[np.isnan(end[last])], plan.end)
     days = np.empty(len(start))
     days[order] = np.diff(start[order], append=np.nan)
-    days[last] = (end - start)[last]
+    days[last] = planned[last]
+    for end in ends:
+        study.needed(last[np.isnan(end[last])], plan.end)
+        days[last] = (end - start)[last]
     cause = "the cycle must start before the next one does, or before the end of treatment"
     study.fault(np.flatnonzero(days <= 0), plan.start, cause)
     return days

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from models.weights.cumulative import cumulative_sum
 
 DOSE_NAMES = {-1: "extra dose", 0: "planned dose", 1: "dose cut"}
 DELAY_NAMES = {0: "on time", 1: "delayed"}
+DelayAt = Literal["start", "end"]
+_ENOUGH_FOR_STEPS, _ENOUGH_IN_A_STEP = 500, 30
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,10 @@ class Delivery:
         short = 1 - self.dose / self.planned_dose
         return np.asarray(np.sign(short) * (np.abs(short) > tolerance + 1e-9), dtype=int)
 
-    def delay_exposure(self, allowed_days: float) -> Ints:
-        """Give 1 for a cycle that overran by more than so many days."""
-        return (self.days - self.planned_days > allowed_days).astype(int)
+    def delay_exposure(self, allowed_days: float, at: DelayAt, cycle: Ints) -> Ints:
+        """Give 1 for a cycle that ended, or else that started, more than so many days late."""
+        overran = (self.days - self.planned_days > allowed_days).astype(int)
+        return overran if at == "end" else np.roll(overran, 1) * (cycle > 0)
 
     @property
     def standardised_dose(self) -> Floats:
@@ -92,9 +95,15 @@ class Courses:
         return np.column_stack([np.ones(len(rows)), *_past(*self._exposure_sums, rows, cycle)])
 
     def known_confounders(self, cycle: int) -> Floats:
-        """Sum up the confounders for a cycle's rows: this cycle, the last one, and the rest."""
+        """Sum up the confounders for a cycle's rows: this cycle, the last one, and the rest.
+
+        Protocols act at thresholds, so in a large cycle each grade or third has its own step.
+        """
         rows, (values, sums) = self.rows_by_cycle[cycle], self._confounder_sums
-        return np.column_stack([values[rows], *_past(values, sums, rows, cycle)])
+        graded = [v for v in self.confounders if not v.levels and len(rows) >= _ENOUGH_FOR_STEPS]
+        marks = [mark for variable in graded for mark in variable.take(rows).groups().values()]
+        steps = [mark for mark in marks if mark.sum() >= _ENOUGH_IN_A_STEP]
+        return np.column_stack([values[rows], *steps, *_past(values, sums, rows, cycle)])
 
     @cached_property
     def _exposure_sums(self) -> tuple[Floats, Floats]:

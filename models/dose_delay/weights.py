@@ -36,13 +36,16 @@ def stabilised_weights(courses: Courses) -> Weights:
     for cycle, rows in enumerate(courses.rows_by_cycle):
         dose, delay, past = courses.dose[rows], courses.delay[rows], courses.past_exposure(cycle)
         known = np.column_stack([past, courses.known_confounders(cycle)])
+        sides = []
         for side, x in enumerate(map(logit.independent, (past, known))):
             with_dose = logit.independent(np.column_stack([x, dose == 1, dose == -1]))
             models = {"dose": _multinomial(dose, x), "delay": _multinomial(delay, with_dose)}
             chances[side, rows, 0] = np.prod([_of_what_happened(*m) for m in models.values()], 0)
             chances[side, rows, 1] = _of_what_happened(*_pair(dose, delay, x))
-        for name, model in models.items():
-            notes += _separation(name, cycle + courses.first_cycle, *model)
+            sides.append(models)
+        for name, (category, by_past) in sides[0].items():
+            number = cycle + courses.first_cycle
+            notes += _separation(name, number, category, by_past, sides[1][name][1])
     sequential, joint = cumulative_weights(chances[1], courses.patient, chances[0]).T
     return Weights({"sequential": sequential, "joint": joint}, notes)
 
@@ -72,19 +75,21 @@ def _of_what_happened(category: Ints, chances: Floats) -> Floats:
     return chances[category, np.arange(len(category))]
 
 
-def _separation(name: str, cycle: int, category: Ints, chances: Floats) -> list[str]:
-    counts = np.bincount(category)
-    if len(counts) == 1:
-        return []
-    certain = _of_what_happened(category, chances) > 1 - SMALLEST_CHANCE
+def _separation(
+    name: str, cycle: int, category: Ints, by_past: Floats, chances: Floats
+) -> list[str]:
+    """Judge only what the confounders add: a cut that is never undone needs no weight."""
     perfect = (chances.argmax(axis=0) == category).all()
-    if perfect and len(category) - counts.max() >= _TOO_MANY_FOR_CHANCE:
+    if perfect and (by_past.argmax(axis=0) != category).sum() >= _TOO_MANY_FOR_CHANCE:
         raise InputError(
             f"In cycle {cycle} the confounders and other exposures predict every patient's {name} "
             "perfectly (separation). No like patients were treated differently, so no weights can "
-            "recover its effect. Check that no confounder merely records the decision."
+            "recover its effect. Check that no confounder merely records the decision, and that "
+            f"there are not too many confounders for {len(category):,} patients."
         )
-    if not (count := (certain | (chances.min(axis=0) < SMALLEST_CHANCE**2)).sum()):
+    certain = _of_what_happened(category, chances) > 1 - SMALLEST_CHANCE
+    ruled_out = (chances < SMALLEST_CHANCE**2) | (certain & (chances < SMALLEST_CHANCE))
+    if not (count := (ruled_out & (by_past > SMALLEST_CHANCE)).any(axis=0).sum()):
         return []
     return [
         f"In cycle {cycle}, {count:,} of {len(category):,} patients had almost no chance of some "

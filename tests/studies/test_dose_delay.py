@@ -9,9 +9,11 @@ import statsmodels.api as sm
 
 from benchmarks.study_tables import cycle_table
 from models.dose_delay.analysis import analyse
+from models.dose_delay.courses import Courses
 from models.errors import InputError
 from models.simulation.chemotherapy import TOXICITIES, TRUTH, simulate_courses
 from models.variables import Variable
+from models.weights.cumulative import cumulative_sum
 from tests.support.running import ROOT, psacast
 
 COURSES = simulate_courses(400, 0, extra=True)
@@ -73,9 +75,43 @@ def test_doses_and_dates_in_any_order_give_the_same_result_as_exposures(tmp_path
     table.write_bytes(b"\n".join([header, *reversed(rows)]))
     options = (
         "--id id --cycle cycle --dose mtx --planned-dose 24 --planned-days 35,35 --start start "
+        "--delay-at end "
         f"--end end --outcome response --confounders {','.join(TOXICITIES)},age,sex --json"
     )
     found = json.loads(psacast("dose-delay", table, *options.split(), "--report", report).stdout)
     for term, ratio in analyse(COURSES).effects.odds_ratios.items():
         assert found["odds_ratios"][term] == pytest.approx(ratio.model_dump())
     assert "Received dose intensity" in report.read_text()
+
+
+def test_a_late_start_shares_a_row_with_what_prompted_it(tmp_path):
+    courses = simulate_courses(400, 0, cycles=3)
+    courses = replace(courses, delay=courses.delay * (courses.cycle > 0))
+    courses = replace(courses, confounders=courses.confounders[:1])
+    day = 40_000 + 21 * courses.cycle + 14 * cumulative_sum(courses.delay, courses.patient)
+    columns = [courses.patient, courses.cycle, 100 - 25 * courses.dose, day]
+    columns += [courses.outcome[courses.patient], courses.confounders[0].values]
+    table = tmp_path / "doses.csv"
+    np.savetxt(table, np.transpose(columns), "%d", ",", header="id,k,mg,day,y,tox", comments="")
+    options = "--id id --cycle k --dose mg --planned-dose 100 --planned-days 21 --start day"
+    command = ["dose-delay", table, *options.split(), "--outcome", "y", "--confounders", "tox"]
+    assert "which cycle a late date belongs to" in psacast(*command, status=2).stderr
+    found = json.loads(psacast(*command, "--delay-at", "start", "--json").stdout)
+    expected = analyse(courses).effects.odds_ratios["delay"]
+    assert found["odds_ratios"]["delay"] == pytest.approx(expected.model_dump())
+
+
+def test_a_cut_that_is_never_undone_is_no_separation():
+    dose = np.repeat(np.maximum(COURSES.dose[::2], 0), 2)
+    effects = analyse(replace(COURSES, dose=dose)).effects
+    assert not [note for note in effects.notes if "separation" in note]
+
+
+def test_weights_follow_a_protocol_that_acts_at_a_threshold():
+    rng, men = np.random.default_rng(0), 20_000
+    grade = rng.integers(5, size=men)
+    dose, delay, outcome = 1 * (rng.random((3, men)) < np.where(grade >= 3, 0.7, 0.1))
+    confounders = (Variable("grade", 1.0 * grade),)
+    courses = Courses(np.arange(men), 0 * grade, dose, delay, confounders, 1.0 * outcome)
+    found = analyse(courses).effects.odds_ratios
+    assert max(abs(found[term].log_odds_ratio) for term in ("dose", "delay")) < 0.15
