@@ -140,4 +140,9 @@ def _print_card(card: "ModelCard") -> None:
         print(f"Columns that this model does not use: {', '.join(card.training.unused_columns)}.")
     if card.training.salvage_effect_from == "published":
         print("Fewer than 11 men had salvage ADT, so its effect rests on the published estimate.")
+    if card.training.recurrences_on_phoenix_dates:
+        print(
+            "Warning: many recurrences fall on Phoenix dates, so they may be PSA failures and not "
+            "clinical recurrences. Every result from this model says so."
+        )
     print(card.validation)

@@ -46,13 +46,14 @@ class ServedModel:
             self.cautions.append(
                 Caution(code="simulated_model", severity="warning", message=self.label.validation)
             )
-        if header.recalibration and header.recalibration.recurrences_on_phoenix_dates:
+        cohorts = filter(None, (header.training, header.recalibration))
+        if any(men.recurrences_on_phoenix_dates for men in cohorts):
             message = (
-                "This model was adjusted to men whose recurrences may have been PSA rises, not "
+                "This model was fitted to men whose recurrences may have been PSA rises, not "
                 "cancer found by a biopsy or scan. Its risks may be too high."
             )
             self.cautions.append(
-                Caution(code="recalibrated_to_psa_failure", severity="warning", message=message)
+                Caution(code="fitted_to_psa_failure", severity="warning", message=message)
             )
         if header.training.salvage_effect_from == "published":
             message = (

@@ -47,6 +47,7 @@ class Training(Record):
     groups: tuple[str, ...] = Field(description="Stage and grade groups with at least 11 men.")
     unused_columns: tuple[str, ...] = Field(description="In the cohort, but not in the model.")
     salvage_effect_from: Literal["cohort", "published"]
+    recurrences_on_phoenix_dates: bool = Field(default=False, exclude_if=lambda found: not found)
 
 
 class Estimate(Record):

@@ -15,6 +15,7 @@ from models.cohort.course import meets_phoenix
 from models.cohort.records import Tests
 from models.errors import InputError
 from models.joint import file
+from models.joint.fit.training import describe
 from models.simulation.observe import observe, simulate
 from models.simulation.reference import reference_truth
 from models.validation.outcomes import FollowUp
@@ -126,7 +127,8 @@ def test_recurrences_on_phoenix_dates_are_noticed_and_stay_with_a_recalibrated_m
     moved = recalibrate(reference, cohort, name="Ours", data="simulated", seed=0)
     served = ServedModel(file.from_bytes(file.to_bytes(moved)))
     assert served.card.recalibration.recurrences_on_phoenix_dates
-    assert "recalibrated_to_psa_failure" in [caution.code for caution in served.cautions]
+    assert "fitted_to_psa_failure" in [caution.code for caution in served.cautions]
+    assert describe(cohort, 0).recurrences_on_phoenix_dates
 
 
 def test_the_endpoint_is_the_first_test_with_a_risk_above_the_level(

@@ -8,6 +8,7 @@ from models.arrays import Floats
 from models.cohort.covariates import GLEASON_GROUPS, STAGE_GROUPS
 from models.cohort.records import Cohort
 from models.joint.header import SMALLEST_GROUP, Range, Training, publishable
+from models.validation import phoenix
 
 _ROUND_PSAS = np.outer(10.0 ** np.arange(-3, 7), [1, 1.5, 2, 3, 5, 7]).ravel().round(4)
 _ROUND_DOSES = np.arange(0, 1000, 2.0)
@@ -38,6 +39,7 @@ def describe(cohort: Cohort, dropped_incomplete: int) -> Training:
         groups=tuple(sorted(name for name, count in groups.items() if count >= SMALLEST_GROUP)),
         unused_columns=tuple(name for name, column in unused.items() if column is not None),
         salvage_effect_from="cohort" if treated >= SMALLEST_GROUP else "published",
+        recurrences_on_phoenix_dates=phoenix.suspect(cohort),
     )
 
 

@@ -43,7 +43,7 @@ def risk(hazard: Floats) -> Band:
 
 
 def summarise(chance: Floats) -> Band:
-    """Give the mean and interval of each row of chances, (rows, samples), reordering it in place."""
+    """Give the mean and interval of each row of chances, (rows, samples), which it reorders."""
     mean = chance.mean(axis=1, dtype=float)
     chance.partition(_UPPER)
     chance[:, :_UPPER].partition(_LOWER)
