@@ -12,6 +12,8 @@ from models.arrays import Floats, Ints
 from models.dose_delay.courses import Courses, DelayAt, Delivery
 from models.errors import InputError
 
+_TIMES_THE_PLAN = 4
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -99,7 +101,24 @@ def read_courses(study: Study, columns: CourseColumns, *, drop: bool) -> Courses
         first_cycle=int(cycle.min()),
     )
     notes = reading_notes(len(ids) - len(kept), courses.confounders)
+    if delivery:
+        notes += _far_from_plan(study, delivery, rows)
     return CoursesRead(courses, [ids[i] for i in kept], delivery, notes)
+
+
+def _far_from_plan(study: Study, delivery: Delivery, rows: Ints) -> list[str]:
+    """Name the rows that a wrong unit or year may have made into an extra dose, cut or delay."""
+    shares = {"dose": delivery.standardised_dose, "length": delivery.days / delivery.planned_days}
+    notes = []
+    for name, share in shares.items():
+        far = rows[(share > _TIMES_THE_PLAN) | ((share > 0) & (share < 1 / _TIMES_THE_PLAN))]
+        if len(far):
+            notes.append(
+                f"Cycles whose {name} is over {_TIMES_THE_PLAN} times the plan, or as far under "
+                f"it: {len(far):,}, first in row {study.table.rows[far.min()]}. Check the units "
+                "and dates."
+            )
+    return notes
 
 
 def _keys(study: Study, columns: CourseColumns) -> tuple[list[str], Ints, Ints]:

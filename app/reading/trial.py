@@ -12,6 +12,7 @@ from models.peann.trial import Trial
 from models.variables import Variable
 
 _CONTROL_WORDS = {"control", "placebo", "observation", "none", "standard", "untreated"}
+_CONTROL_WORDS |= {"usual care", "standard care", "standard of care", "no", "false", "0"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def read_trial(study: Study, columns: TrialColumns, *, drop: bool) -> tuple[Tria
 
 
 def _arms(treatment: Variable, control: str | None) -> Variable:
-    """Put the control first: the level named, or one that says it is, or the first in order."""
+    """Put the control first: the level named, or the one that says it is."""
     treatment.require_variety()
     seen, arm = np.unique(treatment.values, return_inverse=True)
     levels = [treatment.levels[int(level)] for level in seen]
@@ -51,7 +52,10 @@ def _arms(treatment: Variable, control: str | None) -> Variable:
         raise InputError(f"{treatment.name} must have two levels, and has {len(levels)}: {listed}.")
     folded = [level.casefold() for level in levels]
     if control is None:
-        first = int(folded[1] in _CONTROL_WORDS and folded[0] not in _CONTROL_WORDS)
+        named = [level in _CONTROL_WORDS for level in folded]
+        if sum(named) != 1:
+            raise InputError(f"Say with --control which {treatment.name} is the control: {listed}.")
+        first = named.index(True)
     elif control.strip().casefold() in folded:
         first = folded.index(control.strip().casefold())
     else:

@@ -118,7 +118,8 @@ def _panel(panel: Panel, shape: HazardShape, time: str) -> tuple[Markup, Markup]
             spare.set_visible(False)
         if not drawn:
             axes[0].set_ylim(bottom=0)
-            axes[0].legend(frameon=False, fontsize=8)
+            legend = axes[0].get_legend_handles_labels()
+            figure.legend(*legend, loc="outside upper center", ncols=2, frameon=False, fontsize=8)
         figure.supxlabel(time, fontsize=10)
         figure.supylabel(what, fontsize=10)
         drawn.append(svg(figure, f"{what} over time, by {' and '.join(panel.covariates)}"))

@@ -90,6 +90,7 @@ def test_a_late_start_shares_a_row_with_what_prompted_it(tmp_path):
     courses = replace(courses, confounders=courses.confounders[:1])
     day = 40_000 + 21 * courses.cycle + 14 * cumulative_sum(courses.delay, courses.patient)
     columns = [courses.patient, courses.cycle, 100 - 25 * courses.dose, day]
+    day[-1] += 365
     columns += [courses.outcome[courses.patient], courses.confounders[0].values]
     table = tmp_path / "doses.csv"
     np.savetxt(table, np.transpose(columns), "%d", ",", header="id,k,mg,day,y,tox", comments="")
@@ -97,6 +98,8 @@ def test_a_late_start_shares_a_row_with_what_prompted_it(tmp_path):
     command = ["dose-delay", table, *options.split(), "--outcome", "y", "--confounders", "tox"]
     assert "which cycle a late date belongs to" in psacast(*command, status=2).stderr
     found = json.loads(psacast(*command, "--delay-at", "start", "--json").stdout)
+    assert "first in row 1200" in found["notes"][0]
+    courses.delay[-1] = 1
     expected = analyse(courses).effects.odds_ratios["delay"]
     assert found["odds_ratios"]["delay"] == pytest.approx(expected.model_dump())
 

@@ -8,6 +8,7 @@ from app.reading.study import Study
 from app.reading.trial import TrialColumns, read_trial
 from benchmarks.hazard import one_trial
 from benchmarks.study_tables import trial_table
+from models.errors import InputError
 from models.peann import kernel
 from models.peann.analysis import DECAYS, UNITS, Recipe, analyse
 from models.peann.cells import Cells, split_follow_up
@@ -134,6 +135,18 @@ def test_spellings_of_a_level_are_one_and_a_lone_level_is_named(tmp_path):
     trial, notes = read_trial(Study(table, columns.names()), columns, drop=False)
     assert trial.covariates[0].levels == ("pN0", "pN1", "pN2-3", "pNO")
     assert "only one row has the level 'pNO'" in notes[0]
+
+
+def test_the_control_is_not_guessed_from_the_alphabet(tmp_path):
+    def read(other, control=None):
+        table, columns = tmp_path / "trial.csv", TrialColumns("t", "e", "arm", control=control)
+        table.write_text(f"t,e,arm\n1,1,Drug\n2,0,{other}\n")
+        return read_trial(Study(table, columns.names()), columns, drop=False)[0].treatment.levels
+
+    assert read("Usual care") == ("Usual care", "Drug")
+    assert read("Surgery", "surgery") == ("Surgery", "Drug")
+    with pytest.raises(InputError, match="--control which arm"):
+        read("Surgery")
 
 
 def test_the_worked_example_is_the_simulated_trial():
