@@ -46,8 +46,7 @@ class ServedModel:
             self.cautions.append(
                 Caution(code="simulated_model", severity="warning", message=self.label.validation)
             )
-        cohorts = filter(None, (header.training, header.recalibration))
-        if any(men.recurrences_on_phoenix_dates for men in cohorts):
+        if (header.recalibration or header.training).recurrences_on_phoenix_dates:
             message = (
                 "This model was fitted to men whose recurrences may have been PSA rises, not "
                 "cancer found by a biopsy or scan. Its risks may be too high."

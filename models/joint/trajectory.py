@@ -123,9 +123,16 @@ class Takeoff(_Shape):
     def coefficients(self, effects: Floats) -> Floats:
         """Turn effects, on the first axis, into the coefficients of the bases."""
         year = np.exp(np.clip(effects[-2], 0, 4))
-        apart = np.abs(np.subtract.outer(HINGES.astype(effects.dtype), year)) / HINGE_SPACING
-        slope = np.exp(np.minimum(effects[-1], 4))
-        return np.concatenate([effects[:-2], np.maximum(1 - apart, 0) * slope])
+        slope = np.exp(np.minimum(effects[-1], 4)).ravel()
+        # Two rows past the last hinge take the take-offs that come later still.
+        place = np.minimum((year.ravel() - float(HINGES[0])) / HINGE_SPACING, len(HINGES))
+        before, linear = np.floor(place), len(effects) - 2
+        rows = np.zeros((linear + len(HINGES) + 2, len(place)), effects.dtype)
+        rows[:linear] = effects[:linear].reshape(linear, -1)
+        cell = (before.astype(np.intp) + linear) * len(place) + np.arange(len(place))
+        rows.ravel()[cell] = (before + 1 - place) * slope
+        rows.ravel()[cell + len(place)] = (place - before) * slope
+        return rows[:-2].reshape(-1, *effects.shape[1:])
 
     def level(self, years: Floats) -> Floats:
         """Give the basis of Z(t), shape (times, coefficients)."""

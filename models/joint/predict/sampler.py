@@ -75,7 +75,9 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
             break
 
     # Error grows with the spread of his risk, and more so where the warm-up found it hard going.
-    batches = _batches(np.exp(-coming_hazard(state)).std() * (3 if step else 1) / efficiency)
+    spread = np.exp(-coming_hazard(state)).std()
+    doubt = 2 if can_take_off and step == 1 else 3 if step else 1
+    batches = _batches(spread * doubt / efficiency)
     fresh = _tries(proposal, batches * _FEWEST_TRIES, batches * 8, chains, rng)
     tries = np.concatenate([state, fresh], axis=1)
     pieces = np.array_split(tries, max(fresh[0].size // _TRIES_AT_ONCE, 1), axis=1)
