@@ -10,8 +10,17 @@ _FOR_CLINICIANS = {
     ),
     "phoenix_met": f"{RISE} Review him soon, whatever the risk shown.",
     "psa_higher_than_expected": (
-        "The latest PSA is higher than expected and was largely taken for a stray reading. If a "
-        "repeat test confirms it, the risk is higher than shown."
+        "The latest PSA is higher than expected and was partly or wholly taken for a stray "
+        "reading. If a repeat test confirms it, the risk is higher than shown."
+    ),
+    "psa_rising": (
+        "PSA has at least doubled. The model does not assume that it will go on rising as fast, "
+        "and if it does, the risk is higher than shown. Consider an earlier repeat test."
+    ),
+    "psa_rising_after_hormones": (
+        "PSA has at least doubled. The model allows for a rise as testosterone recovers, but knows "
+        "neither his testosterone nor when ADT ended. If he is still on ADT or castrate, or PSA "
+        "keeps rising, the risk may be much higher than shown: review him soon."
     ),
     "prostatectomy": "The model is not for men who have had a prostatectomy.",
     "brachytherapy": "The model is not for men who have had brachytherapy.",

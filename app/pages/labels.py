@@ -42,7 +42,10 @@ HELP = {
         "Injections or tablets that lower or block testosterone, also called ADT. Names include "
         "Zoladex, Lupron, Prostap, Firmagon, Orgovyx and bicalutamide."
     ),
-    "salvage_adt": "Answer yes even if you have now stopped.",
+    "salvage_adt": (
+        "Answer yes even if you have now stopped. A course that began before or with radiotherapy, "
+        "and carried on as planned, does not count here."
+    ),
     "spread": "For example in the bones. Letters may say N1, M1 or metastatic.",
     "recurred": "A rise in PSA alone does not count.",
     "five_alpha_reductase_inhibitor": (

@@ -38,6 +38,10 @@ def form_page(
     no_model = () if models.of("radiotherapy_with_adt") else (eligibility.INITIAL_ADT,)
     if_yes = {question.field: question.if_yes for question in (*eligibility.EXCLUSIONS, *no_model)}
     status = 422 if errors else 200
+    # The form is shown before it is known which model is his, so it asks what any of them uses.
+    headers = [served.header for served in models.models]
+    shown["asks_age"] = any(header.mortality for header in headers)
+    shown["needs_dose"] = any("dose" in header.specification.covariates for header in headers)
     return _page("calculator.html", status, model, form, errors=by_box, if_yes=if_yes, **shown)
 
 

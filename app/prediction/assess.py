@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.prediction import limits
+from app.prediction import limits, rises
 from app.prediction.notices import Caution, Error, RefusalError
 from app.prediction.served import ServedModel
 from models.cohort import course
@@ -30,23 +30,6 @@ POSSIBLE_TREATMENT = Error(
     message=(
         "PSA rose and then fell steeply, as it does when hormone therapy starts. Say whether there "
         "has been any hormone therapy since radiotherapy."
-    ),
-)
-_HIGH = Caution(
-    code="psa_higher_than_expected",
-    severity="warning",
-    message=(
-        "The latest PSA is higher than the model expected, and it has largely been taken for a "
-        "stray reading. If the next test confirms it, the risk is higher than shown. Ask your "
-        "doctor about repeating the test."
-    ),
-)
-_PHOENIX = Caution(
-    code="phoenix_met",
-    severity="warning",
-    message=(
-        "The latest PSA is at least 2 ng/mL above its lowest level. Doctors treat that as a sign "
-        "that the cancer may be active, whatever the risk shown here. Please see your doctor soon."
     ),
 )
 _FELL = Caution(
@@ -93,6 +76,5 @@ def assess(
         errors.insert(0, RISING_BEYOND_MODEL)
     if errors:
         raise RefusalError(errors)
-    rises = [_PHOENIX] if course.meets_phoenix(man.history)[-1:].any() else []
-    rises += [_HIGH] if found is Pattern.HIGH else []
-    return Assessment(posterior, rises + [n for n in notices if isinstance(n, Caution)])
+    risen = rises.cautions(man.history, model.header.population, above_curve=found is Pattern.HIGH)
+    return Assessment(posterior, risen + [n for n in notices if isinstance(n, Caution)])

@@ -28,7 +28,8 @@ def findings(line: Timeline) -> Clinical:
     high = failure is not None and course.eau_high_risk(
         history.years[failure], line.man.baseline.gleason
     )
-    bounce = course.bounce(history)
+    # The rise as hormones wear off has a bounce's size and timing, but does not fall back.
+    bounce = None if line.initial_adt else course.bounce(history)
     return Clinical(
         nadir=nadir,
         phoenix=Phoenix(

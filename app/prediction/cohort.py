@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from app.prediction import eligibility
 from app.prediction.assess import RISING_BEYOND_MODEL, assess
 from app.prediction.notices import RefusalError
 from app.prediction.served import ServedModel
 from models.cohort.records import Cohort
+from models.errors import InputError
 from models.joint.predict import forecast
 from models.joint.predict.sampler import Posterior
 from models.parallel import run_each
@@ -64,8 +64,11 @@ class Scorer:
         return self._each(partial(self._endpoint, level=level), cohort)
 
     def _each(self, score: Callable[[Cohort, int], T], cohort: Cohort) -> list[T]:
-        if errors := eligibility.wrong_population(cohort.population, self.model.header.population):
-            raise RefusalError(errors)
+        if cohort.population != (population := self.model.header.population):
+            raise InputError(
+                f"The model is for {population}, and by initial_adt the cohort is "
+                f"{cohort.population}. Give --model a file that was fitted to such men."
+            )
         return run_each(partial(score, cohort), range(len(cohort)))
 
     def _risk(self, cohort: Cohort, index: int, at: float, validating: bool = False) -> CohortRisk:

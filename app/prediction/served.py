@@ -77,9 +77,11 @@ def _standing(header: Header) -> str:
             record = "No validation of it is on record."
         return f"This model was fitted to clinical data. {record}"
     if header.training.marked_simulated:
+        alone = header.population == "radiotherapy_alone"
+        source = "published estimates" if alone else "an invented scenario"
         return (
-            "This model was fitted to simulated data based on published estimates, not to real "
-            f"patients. {_NOT_FOR_CARE}"
+            f"This model was fitted to simulated data based on {source}, not to real patients. "
+            f"{_NOT_FOR_CARE}"
         )
     return (
         "This model's data were not declared to be from real patients, so it counts as fitted to "

@@ -22,6 +22,7 @@ class Timeline:
     as_of: datetime.date
     tests: list[PsaTest]
     cautions: list[Caution]
+    initial_adt: bool
 
 
 def years_after(start: datetime.date, years: float) -> datetime.date:
@@ -54,7 +55,8 @@ def timeline(request: PredictionRequest) -> Timeline:
         eqd2_gy=None if request.dose_gy is None else eqd2(request.dose_gy, request.fractions),
     )
     man = Man(baseline, tests.history(), (as_of - start).days / DAYS_PER_YEAR)
-    return Timeline(man, start, as_of, kept, list(_set_aside(len(given), since, len(kept))))
+    cautions = list(_set_aside(len(given), since, len(kept)))
+    return Timeline(man, start, as_of, kept, cautions, bool(request.initial_adt))
 
 
 def _contradictions(request: PredictionRequest, as_of: datetime.date) -> Iterator[Error]:

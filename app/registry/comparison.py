@@ -74,6 +74,15 @@ def _changes(candidate: ServedModel, active: ServedModel | None) -> Iterator[tup
         if not getattr(candidate.card, part):
             had = ", which the active model has" if active and getattr(active.card, part) else ""
             yield "missing_result", f"It lacks {words}{had}."
+    header = candidate.header
+    if header.population == "radiotherapy_with_adt" and (
+        header.specification.trajectory.kind != "spline"
+    ):
+        yield (
+            "unsuited_trajectory",
+            "Its PSA curve cannot rise to a plateau as hormones wear off, so it takes that for a "
+            "lasting rise. Refit it with --trajectory spline.",
+        )
     if active is None:
         return
     new, old = candidate.header, active.header

@@ -1,14 +1,21 @@
 """Every trajectory serves every interface, and `initial_adt` chooses the model."""
 
+from dataclasses import replace
+
 import pytest
 
+from app.prediction.cohort import Scorer
+from app.prediction.served import ServedModel
 from app.reading.cohort import read_cohort
+from app.registry.comparison import compare
+from models.errors import InputError
 from models.joint import file
+from models.simulation.departures import simulate_scenario
 from tests.service.test_sections import SECTIONS
 from tests.support.databases import SqliteDatabase
 from tests.support.deployment import code
 from tests.support.forms import typed
-from tests.support.requests import example
+from tests.support.requests import example, series, settled
 from tests.support.running import psacast
 from tests.support.trajectory_models import model_with
 
@@ -58,3 +65,47 @@ def test_the_initial_adt_scenario_is_labelled_and_needs_a_model_of_its_own(tmp_p
     assert "invented" in done.stdout
     assert "nan" not in (tmp_path / "truth.csv").read_text()
     assert read_cohort(tmp_path).cohort.population == "radiotherapy_with_adt"
+
+
+def codes(result):
+    return [warning["code"] for warning in result["warnings"]]
+
+
+def test_a_doubling_short_of_phoenix_is_warned_of(client):
+    def ask(values):
+        return codes(client.post("/api/v1/predictions", json=series(values)).json())
+
+    assert "psa_rising" in ask([*settled(4), 0.7, 1.0, 1.4, 2.0])
+    assert "psa_rising" not in ask([*settled(4), 0.6, 0.7])
+
+
+def test_a_rise_after_hormones_is_warned_of_and_not_called_a_bounce(deployment):
+    activate(deployment, model_with("spline", "radiotherapy_with_adt"))
+    man = series([0.5, 0.4, 0.6, 0.9], initial_adt=True, include=["clinical"])
+    result = deployment.client.post("/api/v1/predictions", json=man).json()
+    assert "psa_rising_after_hormones" in codes(result)
+    assert "invented" in result["model"]["validation"]
+    assert result["clinical"]["bounce"] is None
+    alone = deployment.client.post("/api/v1/predictions", json=man | {"initial_adt": False}).json()
+    assert alone["clinical"]["bounce"]["status"] == "possible"
+
+
+def test_the_form_asks_for_age_if_any_model_uses_it(deployment):
+    alone = model_with("spline")
+    activate(deployment, replace(alone, header=alone.header.model_copy(update={"mortality": None})))
+    assert 'id="age"' not in deployment.client.get("/").text
+    activate(deployment, model_with("spline", "radiotherapy_with_adt"))
+    assert 'id="age"' in deployment.client.get("/").text
+    assert "your age was not used" in deployment.client.post("/", data=typed(age="70")).text
+
+
+@pytest.mark.parametrize(("kind", "warned"), [("spline", False), ("takeoff", True)])
+def test_an_admin_is_warned_of_a_curve_that_cannot_follow_recovery(kind, warned):
+    changes = compare(ServedModel(model_with(kind, "radiotherapy_with_adt")), None).changes
+    assert ("unsuited_trajectory" in [change.code for change in changes]) == warned
+
+
+def test_a_cohort_is_not_scored_by_the_model_of_another_population(served):
+    cohort, _ = simulate_scenario("initial-adt", 20, 0)
+    with pytest.raises(InputError, match="the cohort is radiotherapy_with_adt"):
+        Scorer(served, 3, 0).risks(cohort, 1)

@@ -19,6 +19,8 @@ _ALARMS = {
     "phoenix_met": "PSA is 2 or more above nadir",
     "psa_higher_than_expected": "Latest PSA is unexpectedly high",
     "doubtful_psa": "The latest PSA is in doubt",
+    "psa_rising": "PSA has at least doubled",
+    "psa_rising_after_hormones": "PSA has at least doubled",
 }
 _CAUSES = {
     "prostatectomy": "prostatectomy",

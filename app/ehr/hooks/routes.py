@@ -16,6 +16,7 @@ from app.ehr.record.chart import IncompleteError
 from app.ehr.record.shapes import checked, decode
 from app.prediction.catalogue import Catalogue
 from app.prediction.notices import Errors, RefusalError
+from app.prediction.request import PredictionRequest
 from app.work import compute
 
 PREFIX = "/cds-services"
@@ -114,7 +115,8 @@ def _cards(models: Catalogue, body: bytes) -> list[dict[str, Any]]:
     result = score(models, found)
     if isinstance(result, Scored):
         return [cards.scored_card(result, found)]
-    return [cards.unscored_card(result, found, models.default.label)]
+    model = models.for_man(PredictionRequest.model_construct(**found.values))
+    return [cards.unscored_card(result, found, model.label)]
 
 
 def _may_concern(given: dict[str, Any], patient_id: str) -> bool:

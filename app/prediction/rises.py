@@ -1,0 +1,60 @@
+"""What a man is told about a rise in his PSA when his risk is still shown."""
+
+from app.prediction.notices import Caution
+from models.cohort import course
+from models.cohort.clinical import PSA_TOLERANCE
+from models.cohort.records import History, Population
+
+_TELLING_RISE = 1.0
+_PHOENIX = Caution(
+    code="phoenix_met",
+    severity="warning",
+    message=(
+        "The latest PSA is at least 2 ng/mL above its lowest level. Doctors treat that as a sign "
+        "that the cancer may be active, whatever the risk shown here. Please see your doctor soon."
+    ),
+)
+_HIGH = Caution(
+    code="psa_higher_than_expected",
+    severity="warning",
+    message=(
+        "The latest PSA is higher than the model expected, and it has partly or wholly been taken "
+        "for a stray reading. If the next test confirms it, the risk is higher than shown. Ask "
+        "your doctor about repeating the test."
+    ),
+)
+_RISING = Caution(
+    code="psa_rising",
+    severity="warning",
+    message=(
+        "PSA has at least doubled. The model does not assume that it will go on rising as fast, "
+        "and if it does, the risk is higher than shown. Tell your doctor about the rise, and ask "
+        "when to repeat the test."
+    ),
+)
+_RISING_AFTER_HORMONES = Caution(
+    code="psa_rising_after_hormones",
+    severity="warning",
+    message=(
+        "PSA has at least doubled. Some rise is usual once hormone therapy wears off, and the "
+        "model allows for that, but a recurrence can start in the same way. Tell your doctor about "
+        "the rise. If you are still on hormone therapy, or PSA keeps rising, the risk may be much "
+        "higher than shown: see your doctor soon."
+    ),
+)
+
+
+def cautions(history: History, population: Population, *, above_curve: bool) -> list[Caution]:
+    """Warn of a rise, from his tests and from whether the latest is far above the model's curve."""
+    if not len(history):
+        return []
+    found = [_PHOENIX] if course.meets_phoenix(history)[-1] else []
+    found += [_HIGH] if above_curve else []
+    risen = course.above_nadir(history)[-1] + PSA_TOLERANCE >= _TELLING_RISE
+    climbing = course.doubled_in_a_climb(history)
+    plain = risen and (climbing or course.tripled_lately(history))
+    if population == "radiotherapy_alone":
+        return [_RISING] if plain and not found else found
+    # A smaller climb counts too, since he may still be taking the hormones.
+    warned = (plain or climbing) and _PHOENIX not in found
+    return [*found, _RISING_AFTER_HORMONES] if warned else found
