@@ -20,7 +20,9 @@ def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'psacast[dask]'.") from None
+        raise InputError(
+            "--scheduler needs Dask. In a checkout, run: pip install -c constraints.txt '.[dask]'"
+        ) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, RuntimeError, TypeError, ValueError) as error:

@@ -4,10 +4,14 @@ joblib's own forking backend waits for ever for a worker that was killed, as for
 """
 
 import multiprocessing
+import os
+import signal
 import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from joblib import ParallelBackendBase, cpu_count
@@ -33,7 +37,9 @@ class ForkingBackend(ParallelBackendBase):  # type: ignore[misc]
     def configure(self, n_jobs: int = -1, parallel: Any = None, **_: Any) -> int:
         """Make the pool. Its processes start with the first job."""
         workers = self.effective_n_jobs(n_jobs)
-        self._pool = ProcessPoolExecutor(workers, multiprocessing.get_context(_START_METHOD))
+        context = multiprocessing.get_context(_START_METHOD)
+        stopped, self._stop = context.Pipe(duplex=False)
+        self._pool = ProcessPoolExecutor(workers, context, _end_with_parent, (stopped,))
         return workers
 
     def submit(self, func: Callable[[], Any], callback: Any = None) -> Future[Any]:
@@ -56,6 +62,23 @@ class ForkingBackend(ParallelBackendBase):  # type: ignore[misc]
                 "LOKY_MAX_CPU_COUNT."
             ) from None
 
+    def abort_everything(self, ensure_ready: bool = True) -> None:
+        """Stop the jobs in hand, after an error or Ctrl-C. One share can take minutes."""
+        self._stop.send_bytes(b"")
+
     def terminate(self) -> None:
         """End the processes."""
         self._pool.shutdown(cancel_futures=True)
+
+
+def _end_with_parent(stopped: Connection) -> None:
+    """Have this worker end as soon as its parent says so or dies. Ctrl-C is left to the parent."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+
+    def watch() -> None:
+        wait([stopped, parent.sentinel])
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 import time
 
@@ -65,6 +66,39 @@ def test_a_killed_worker_is_an_error_and_not_a_hang():
         run_each(job, range(20))
 
 
+LONG_JOBS = """
+import os, signal, time
+import models.forking, models.parallel
+signal.signal(signal.SIGINT, signal.default_int_handler)
+models.forking.cpu_count, parent = lambda: 2, os.getpid()
+def job(_):
+    if os.getpid() == parent:
+        return time.sleep(0.03)
+    os.write(1, b".")
+    time.sleep(20)
+try:
+    models.parallel.run_each(job, range(20))
+except KeyboardInterrupt:
+    pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
+)
+def test_stopping_a_command_stops_its_workers(send, number):
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    command = subprocess.Popen([sys.executable, "-c", LONG_JOBS], start_new_session=True, **pipes)
+    assert command.stdout.read(2) == b".."
+    send(command.pid, number)
+    try:
+        # The pipes stay open for as long as any worker lives.
+        assert command.communicate(timeout=10) == (b"", b"")
+    except subprocess.TimeoutExpired:
+        os.killpg(command.pid, signal.SIGKILL)
+        raise
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -102,5 +136,5 @@ def test_a_scheduler_that_is_not_there_is_named(cohort_folder):
 
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"psacast\[dask\]"), running_on("tcp://127.0.0.1:1"):
+    with pytest.raises(InputError, match=r"\.\[dask\]"), running_on("tcp://127.0.0.1:1"):
         pass
