@@ -140,9 +140,12 @@ def _cohort(
         )
     label, assumed = model.label, "no salvage ADT; no death from another cause first"
     source = (label.id, label.training_data)
+    # That the model is simulated has a column, and a line, of its own.
+    doubts = [c for c in model.cautions if c.severity == "warning" and c.code != "simulated_model"]
+    codes = (" ".join([*(doubt.code for doubt in doubts), *r.warnings]) for r in risks)
     rows = (
-        [r.patient_id, *(r.risk or [None] * 3), r.status, *source, " ".join(r.warnings), assumed]
-        for r in risks
+        [r.patient_id, *(r.risk or [None] * 3), r.status, *source, warnings, assumed]
+        for r, warnings in zip(risks, codes, strict=True)
     )
     write_whole(out, csv_bytes([*_COLUMNS.split(), "warnings", "assumes"], rows))
 
@@ -156,10 +159,12 @@ def _cohort(
                 "patients": len(risks),
                 "statuses": statuses,
                 "assumptions": [assumption.model_dump() for assumption in ALWAYS_ASSUMED],
+                "warnings": [caution.model_dump() for caution in model.cautions],
                 "model": label.model_dump(),
             }
         )
     else:
+        print_warnings(doubts)
         print(f"Wrote the {horizon:g}-year risks of {len(risks)} men, from year {at:g}, to {out}")
         print_table(["Status", "Men"], ((status, str(n)) for status, n in statuses.items()))
         print(*(assumption.message for assumption in ALWAYS_ASSUMED), label.validation, sep="\n")

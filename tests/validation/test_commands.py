@@ -116,7 +116,9 @@ def test_weighting_under_a_firm_rule_for_adt_is_flagged():
         assert FollowUp(group, "weight").outcomes(at_risk, 3, 3).unmatched is flagged
 
 
-def test_recurrences_on_phoenix_dates_are_noticed_and_stay_with_a_recalibrated_model(reference):
+def test_recurrences_on_phoenix_dates_are_noticed_and_stay_with_a_recalibrated_model(
+    reference, cohort_folder, tmp_path
+):
     cohort, _ = simulate(200, seed=3)
     assert not cohort_cautions(cohort)
     for index in range(len(cohort)):
@@ -129,6 +131,12 @@ def test_recurrences_on_phoenix_dates_are_noticed_and_stay_with_a_recalibrated_m
     assert served.card.recalibration.recurrences_on_phoenix_dates
     assert "fitted_to_psa_failure" in [caution.code for caution in served.cautions]
     assert describe(cohort, 0).recurrences_on_phoenix_dates
+
+    model, out = tmp_path / "model", tmp_path / "risks.csv"
+    model.write_bytes(file.to_bytes(moved))
+    said = psacast("predict", cohort_folder, "--at", 6, "--out", out, "--model", model).stdout
+    assert "Its risks may be too high." in said
+    assert all("fitted_to_psa_failure" in row for row in out.read_text().splitlines()[1:])
 
 
 def test_the_endpoint_is_the_first_test_with_a_risk_above_the_level(
