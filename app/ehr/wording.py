@@ -29,10 +29,13 @@ _FOR_CLINICIANS = {
     "spread": "The model is not for cancer that has spread to lymph nodes or beyond.",
     "recurred": "The model is not for men who have already had a clinical recurrence.",
 }
+_TOO_STALE = "The last PSA is more than 2 years old, so no risk can be given. Repeat the test."
 
 
 def worded(notice: Error | Caution | Assumption) -> str:
     """Give a notice's message, for a clinician."""
     if isinstance(notice, Assumption):
         return notice.message
+    if isinstance(notice, Error) and notice.code == "stale_psa":
+        return _TOO_STALE
     return _FOR_CLINICIANS.get(notice.code, notice.message)

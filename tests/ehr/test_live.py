@@ -40,4 +40,5 @@ def test_the_guide_s_commands_do_what_it_says(url):
     assert causes(outcome) == [("stale_psa", "psa")]
     assert discovery["services"][0]["hook"] == "patient-view"
     assert "over 2 years old" in hook["cards"][0]["summary"]
+    assert "Repeat the test." in hook["cards"][0]["detail"]
     assert feedback == {}
