@@ -1,8 +1,11 @@
 """What an admin can do. The pages and the API are two ways to ask for it."""
 
+from collections.abc import Callable
+
 from fastapi import Response
 
 from app.registry import comparison, store
+from app.registry.database import Database
 from app.registry.errors import ConflictError
 from app.registry.live import Live
 from app.registry.store import Entry
@@ -28,19 +31,22 @@ def compare(live: Live, entry: Entry) -> comparison.Comparison:
 
 
 def activate(live: Live, model_id: str, actor: str) -> Entry:
-    """Activate a model. This worker switches at once, and the others at their next poll."""
-    if live.fixed:
-        raise ConflictError(FIXED)
-    entry = store.activate(live.database, model_id, actor)
-    live.refresh()
-    return entry
+    """Activate a model."""
+    return _choose(store.activate, live, model_id, actor)
 
 
 def withdraw(live: Live, model_id: str, actor: str) -> Entry:
     """Withdraw a model."""
+    return _choose(store.withdraw, live, model_id, actor)
+
+
+def _choose(
+    change: Callable[[Database, str, str], Entry], live: Live, model_id: str, actor: str
+) -> Entry:
+    """Change what is served. This worker switches at once, and the others at their next poll."""
     if live.fixed:
         raise ConflictError(FIXED)
-    entry = store.withdraw(live.database, model_id, actor)
+    entry = change(live.database, model_id, actor)
     live.refresh()
     return entry
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import jwt
 from fastapi import HTTPException, Request
 
+from app.dependencies import Bearer
 from app.ehr.settings import EhrSettings
 from models.errors import InputError
 
@@ -41,13 +42,13 @@ class Trust:
         """Accept a fresh JWT from a trusted issuer, made for this endpoint, or raise a 401."""
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer":
-            raise _refused("Send the CDS client's JWT as a bearer token.")
+            raise Bearer.unauthorized("Send the CDS client's JWT as a bearer token.")
         try:
             unverified = jwt.decode_complete(token, options={"verify_signature": False})
             issuer = str(unverified["payload"].get("iss"))
             key = self._keys.get((issuer, str(unverified["header"].get("kid"))))
             if key is None:
-                raise _refused("The JWT's iss and kid are not those of a trusted key.")
+                raise Bearer.unauthorized("The JWT's iss and kid are not those of a trusted key.")
             claims = jwt.decode(
                 token,
                 key,
@@ -57,17 +58,17 @@ class Trust:
                 options={"require": ["iss", "aud", "exp", "iat", "jti"]},
             )
         except jwt.PyJWTError as error:
-            raise _refused(f"The JWT was refused: {type(error).__name__}.") from None
+            raise Bearer.unauthorized(f"The JWT was refused: {type(error).__name__}.") from None
         self._spend((issuer, claims["jti"]), int(claims["exp"]))
 
     def _spend(self, nonce: tuple[str, str], expiry: int) -> None:
         now = time.time()
         if expiry > now + _LONGEST_LIFE_SECONDS + _LEEWAY_SECONDS:
-            raise _refused("The JWT must expire within an hour.")
+            raise Bearer.unauthorized("The JWT must expire within an hour.")
         while self._expiries and self._expiries[0][0] < now - _LEEWAY_SECONDS:
             self._seen.remove(heapq.heappop(self._expiries)[1])
         if nonce in self._seen:
-            raise _refused("The JWT's jti has been used before.")
+            raise Bearer.unauthorized("The JWT's jti has been used before.")
         self._seen.add(nonce)
         heapq.heappush(self._expiries, (expiry, nonce))
 
@@ -87,10 +88,6 @@ def _is_loopback(host: str | None) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address((host or "").removeprefix("::ffff:")).is_loopback
     return host == "localhost"
-
-
-def _refused(message: str) -> HTTPException:
-    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
 
 def _read_keys(path: Path) -> Keys:

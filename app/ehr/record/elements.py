@@ -2,11 +2,11 @@
 
 import calendar
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from app.ehr.record.shapes import Concept, Resource, Valued
+from app.ehr.record.shapes import Concept, Extension, Resource, Valued
 from app.reading.dates import read_date
 
 LOINC, SNOMED = "http://loinc.org", "http://snomed.info/sct"
@@ -93,6 +93,13 @@ def term(codes: str = "", words: str = "", unless: str = "") -> Term:
         re.compile(words) if words else None,
         re.compile(unless) if unless else None,
     )
+
+
+def flat_extensions(extensions: Sequence[Extension]) -> Iterator[Extension]:
+    """Yield extensions and all those inside them."""
+    for extension in extensions:
+        yield extension
+        yield from flat_extensions(extension.get("extension", []))
 
 
 def value_texts(valued: Valued, known: dict[str, str]) -> Iterable[str]:

@@ -1,20 +1,17 @@
-"""The course of radiotherapy: when it ended, and its dose."""
+"""The course of radiotherapy: which procedures make it up, and when it ended."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date, timedelta
 
-from app.ehr.record import terms
+from app.ehr.record import dose, terms
 from app.ehr.record.cancer import Cancers, disproved
 from app.ehr.record.chart import Chart, Item
-from app.ehr.record.elements import Meaning, meaning, start_and_end
+from app.ehr.record.elements import Meaning, flat_extensions, meaning, start_and_end
 from app.ehr.record.findings import Claim, Findings
-from app.ehr.record.shapes import Concept, Extension, Quantity
-from app.reading import values
+from app.ehr.record.shapes import Concept
 
 _USUAL_COURSE = timedelta(weeks=8)
 _LONGEST_COURSE = timedelta(weeks=16)
-_PER_GRAY = {"gy": 1, "cgy": 100}
 
 
 def read(chart: Chart, cancers: Cancers, found: Findings) -> date | None:
@@ -53,10 +50,7 @@ def read(chart: Chart, cancers: Cancers, found: Findings) -> date | None:
             message = f"{item.name} is radiotherapy after {end}. This model is for a single course."
             found.refuse("further_radiotherapy", None, message)
 
-    doses = _doses(courses) or _doses([item for item in beams if "partOf" in item.resource])
-    found.settle("dose_gy", "the total dose", [dose for dose, _ in doses], agree=math.isclose)
-    if "dose_gy" in found.values:
-        found.settle("fractions", "the number of fractions", [n for _, n in doses if n])
+    dose.read(courses, [item for item in beams if "partOf" in item.resource], found)
     if end is None:
         return None
     if "radiotherapy_end" not in found.supplied and not any(
@@ -70,14 +64,16 @@ def read(chart: Chart, cancers: Cancers, found: Findings) -> date | None:
 
 def described(item: Item) -> Meaning:
     """Give all that a Procedure says of its kind, its modality and its intent."""
-    extensions = _flat(item.resource.get("extension", []))
+    extensions = flat_extensions(item.resource.get("extension", []))
     concepts = (extension.get("valueCodeableConcept") for extension in extensions)
     return meaning(item.resource.get("code"), *concepts)
 
 
 def target(item: Item) -> Meaning:
     """Give all that a Procedure says of what was irradiated."""
-    volumes = (one.get("valueReference", {}) for one in _flat(item.resource.get("extension", [])))
+    volumes = (
+        one.get("valueReference", {}) for one in flat_extensions(item.resource.get("extension", []))
+    )
     names: list[Concept] = [{"text": volume.get("display", "")} for volume in volumes]
     return meaning(item.resource.get("code"), item.resource.get("bodySite"), names)
 
@@ -127,63 +123,3 @@ def _end(item: Item, cancers: Cancers) -> Claim:
         return Claim(item, doubt="does not show that it treated the prostate")
     day = start_and_end(item.resource)[1].day
     return Claim(item, day) if day else Claim(item, doubt="has no exact last day")
-
-
-def _flat(extensions: Sequence[Extension]) -> Iterator[Extension]:
-    for extension in extensions:
-        yield extension
-        yield from _flat(extension.get("extension", []))
-
-
-def _named(extensions: Sequence[Extension], ending: str) -> list[Extension]:
-    return [one for one in extensions if one.get("url", "").lower().endswith(ending)]
-
-
-def _count(extensions: Sequence[Extension], ending: str) -> int | None:
-    counts = (
-        one.get("valueUnsignedInt") or one.get("valuePositiveInt") or one.get("valueInteger")
-        for one in _named(extensions, ending)
-    )
-    return next(counts, None)
-
-
-def _gray(quantity: Quantity) -> float:
-    unit = (quantity.get("code") or quantity.get("unit", "")).lower()
-    if unit not in _PER_GRAY or "comparator" in quantity:
-        raise ValueError(unit)
-    return values.number(str(quantity.get("value"))) / _PER_GRAY[unit]
-
-
-def _doses(items: Sequence[Item]) -> list[tuple[Claim, Claim | None]]:
-    doses: list[tuple[Claim, Claim | None]] = []
-    for item in items:
-        try:
-            if delivered := _delivered(item.resource.get("extension", [])):
-                gray, fractions = delivered
-                doses.append((Claim(item, gray), Claim(item, fractions) if fractions else None))
-        except (ValueError, ArithmeticError):
-            doses.append((Claim(item, doubt="has a dose that is not a number of Gy or cGy"), None))
-    return doses
-
-
-def _delivered(extensions: Sequence[Extension]) -> tuple[float, int | None] | None:
-    """Give the dose and fractions. Of several volumes the prostate's counts, or the highest."""
-    volumes = []
-    for volume in _named(extensions, "dose-delivered-to-volume"):
-        parts = volume.get("extension", [])
-        names = " ".join(part.get("valueReference", {}).get("display", "") for part in parts)
-        count = _count(parts, "fractionsdelivered") or _count(extensions, "radiotherapy-sessions")
-        volumes += [
-            ("prostat" in names.lower(), _gray(dose.get("valueQuantity", {})), count or 0)
-            for dose in _named(parts, "totaldosedelivered")
-        ]
-    if volumes:
-        return max(volumes)[1:]
-    flat = list(_flat(extensions))
-    totals, singles = (
-        [_gray(one.get("valueQuantity", {})) for one in _named(flat, ending)]
-        for ending in ("gesamtdosis", "einzeldosis")
-    )
-    if not totals:
-        return None
-    return max(totals), round(max(totals) / max(singles)) if singles else None
