@@ -46,7 +46,7 @@ ReportPath = Annotated[
 ]
 DataKind = Annotated[
     Literal["simulated", "clinical"],
-    typer.Option("--training-data", "--data", help="Say clinical only for real patients."),
+    typer.Option("--data", "--training-data", help="Say clinical only for real patients."),
 ]
 DropIncomplete = Annotated[
     bool, typer.Option("--drop-incomplete", help="Leave out patients with a missing value.")
