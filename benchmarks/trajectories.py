@@ -103,7 +103,7 @@ def rescued(parametric, takeoff, cohort, men, without_takeoffs) -> None:
         given = among & ~still
         expected = risk[given].sum()
         print(
-            f"| {name} | {among.sum()} | {given.sum() / among.sum():.0%} | "
+            f"| {name} | {among.sum()} | {given.sum() / among.sum():.1%} | "
             f"{recurred[given].sum() / expected:.2f} | {truth[given].sum() / expected:.2f} | "
             f"{(among & still & (risk < 0.1)).sum()} |"
         )

@@ -36,9 +36,12 @@ def fit(
     name: ModelName = "Joint model",
     training_data: DataKind = "simulated",
     trajectory: Annotated[
-        Literal["parametric", "spline", "takeoff"],
-        typer.Option(help="The shape of log PSA over time."),
-    ] = "parametric",
+        Literal["parametric", "spline", "takeoff"] | None,
+        typer.Option(
+            help="The shape of log PSA over time. Default: parametric, or spline for men who had "
+            "hormones with their radiotherapy."
+        ),
+    ] = None,
     level_link: Annotated[
         Literal["identity", "logistic"], typer.Option(help="How the PSA level enters the hazard.")
     ] = "identity",
@@ -78,6 +81,8 @@ def fit(
     # ArviZ 0.x announces its successor on import, which is nothing that our users can act on.
     warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
     sampling = Sampling(chains, tune, draws, attempts, seed, progress_bar=sys.stderr.isatty())
+    hormones = read.cohort.population == "radiotherapy_with_adt"
+    trajectory = trajectory or ("spline" if hormones else "parametric")
     options = FitOptions(
         name, training_data, level_link, error_df, drop_incomplete, sampling, trajectory
     )

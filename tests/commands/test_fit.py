@@ -6,6 +6,9 @@ import shutil
 import numpy as np
 import pytest
 
+from app.prediction.served import ServedModel
+from app.reading.model import read_model
+from tests.prediction.test_guard import WITHHELD, outcome
 from tests.support.requests import series
 from tests.support.running import psacast
 
@@ -39,20 +42,25 @@ def test_a_missing_covariate_stops_the_fit(cohort_folder, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("trajectory", "scenario"), [("spline", "initial-adt"), ("takeoff", "takeoff")]
+    ("kind", "scenario", "options"),
+    [("spline", "initial-adt", []), ("takeoff", "takeoff", ["--trajectory", "takeoff"])],
 )
-def test_a_curve_that_can_bend_is_fitted_and_follows_a_late_rise(tmp_path, trajectory, scenario):
-    model, request = tmp_path / "model", tmp_path / "man.json"
+def test_a_curve_that_can_bend_is_fitted_and_follows_a_late_rise(tmp_path, kind, scenario, options):
+    model = tmp_path / "model"
     psacast("simulate", tmp_path, "--patients", 350, "--scenario", scenario, "--seed", 1)
-    command = ("fit", tmp_path, "--out", model, "--trajectory", trajectory, "--no-regimes")
-    parameters = json.loads(psacast(*command, "--json").stdout)["parameters"]
+    command = ("fit", tmp_path, "--out", model, "--no-regimes", *options)
+    card = json.loads(psacast(*command, "--json").stdout)
+    parameters = card["parameters"]
+    assert card["specification"]["trajectory"]["kind"] == kind
     assert parameters["salvage_adt"]["lower"] < np.log(0.24) < parameters["salvage_adt"]["upper"]
     assert parameters["error_scale"]["mean"] == pytest.approx(0.21, abs=0.04)
 
-    def risk(values):
-        request.write_text(json.dumps(series(values, initial_adt=scenario == "initial-adt")))
-        answer = psacast("predict", request, "--model", model, "--json")
-        return json.loads(answer.stdout)["recurrence"]["probability"]
+    served = ServedModel(read_model(model))
+
+    def risk(values, **changes):
+        return outcome(served, series(values, initial_adt=scenario == "initial-adt", **changes))
 
     assert risk([0.5] * 12) < 0.1
     assert risk([0.5] * 7 + [0.8, 1.3, 2.1, 3.4, 5.5]) > 0.25
+    if kind == "spline":
+        assert risk([0.1, 0.1, 0.3, 0.6, 1.2, 2], t_stage="T1", gleason=6) == WITHHELD

@@ -61,13 +61,14 @@ def pattern(posterior: Posterior) -> Pattern:
 def _doubted_risk(posterior: Posterior, history: History, run: float) -> float:
     """Give the risk below which a rise this plain makes the model's answer unsafe; or 0."""
     climbing = course.doubled_in_a_climb(history)
+    flattened = climbing and _flattened(posterior, history)
     if not course.meets_phoenix(history)[-1]:
-        return REASSURING_RISK if climbing and run > 2.5 else 0
+        return REASSURING_RISK if flattened or (climbing and run > 2.5) else 0
     jump = course.largest_jump(history)
     if jump >= 5:
         return 2 * REASSURING_RISK
     doubted = jump >= 3 or run > (2 if climbing else 3) or _climbed(posterior, history)
-    return REASSURING_RISK if doubted else 0
+    return REASSURING_RISK if doubted or flattened else 0
 
 
 def _weighed_as_takeoff(posterior: Posterior, residual: float) -> bool:
@@ -83,6 +84,15 @@ def _climbed(posterior: Posterior, history: History) -> bool:
     """Stand in for the residuals where the curve can bend, and so leaves few behind a rise."""
     bends = posterior.population.specification.trajectory.kind != "parametric"
     return bends and course.tripled_lately(history)
+
+
+def _flattened(posterior: Posterior, history: History) -> bool:
+    """Tell whether a spline takes a rise of 1 ng/mL for a bend, and will be lower in a year."""
+    trajectory = posterior.population.specification.trajectory
+    if trajectory.kind != "spline" or course.above_nadir(history)[-1] + PSA_TOLERANCE < 1:
+        return False
+    ahead = trajectory.level(history.years[-1:] + 1) @ posterior.effects.mean(axis=1)
+    return bool(psa_from_log(ahead[0]) < history.psa[-1])
 
 
 def _latest_run(residual: Floats) -> float:
