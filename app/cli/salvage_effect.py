@@ -40,7 +40,7 @@ def salvage_effect(
         from app.reports.salvage import salvage_report
 
         write_and_say(report, salvage_report(found, summary))
-    notes = salvage.notes(found)
+    notes = salvage.notes(found, summary)
     if as_json:
         facts = {"simulated": men.simulated, "summary": asdict(summary), "notes": notes}
         print_json(found.model_dump() | facts)

@@ -10,6 +10,7 @@ METHODS = {
     "marginal_structural": ("Marginal structural model", "the population's"),
 }
 _SOUND_MEAN_WEIGHT = 0.8
+_ENOUGH_EVENTS = 25
 
 
 def headline(summary: Summary) -> str:
@@ -31,13 +32,18 @@ def ratios(effect: SalvageEffect) -> tuple[list[str], list[list[str]]]:
     return ["Method", "Hazard ratio", "95% interval", "Effect estimated"], rows
 
 
-def notes(effect: SalvageEffect) -> list[str]:
-    """Say how to read the marginal estimate, and when not to trust it."""
+def notes(effect: SalvageEffect, summary: Summary) -> list[str]:
+    """Say how to read the marginal estimate, and when not to trust the estimates."""
     found = [
         "The marginal structural model estimates the effect on a population, as a trial among the "
         "men who became candidates for ADT would. The other two methods estimate the effect on a "
         "man's own hazard. The two kinds need not agree."
     ]
+    if (events := summary.recurrences_after_salvage_adt) < _ENOUGH_EVENTS:
+        found.append(
+            f"Only {events} recurrences followed salvage ADT. With so few, any of these estimates "
+            "can be far off in either direction, and its interval too narrow."
+        )
     if effect.marginal_structural is None:
         found.append(
             "There is no marginal estimate: among the candidates for ADT, it needs "

@@ -207,6 +207,12 @@ def test_salvage_effect_sees_through_the_confounding(tmp_path):
     assert "Simulated data" in report.read_text()
 
 
+def test_salvage_effect_warns_of_a_small_cohort(tmp_path):
+    cohort = written(simulate(600, seed=1)[0], tmp_path / "cohort")
+    notes = json.loads(psacast("salvage-effect", cohort, "--json").stdout)["notes"]
+    assert any("can be far off" in note for note in notes)
+
+
 def test_salvage_effect_with_too_few_treated_men_gets_a_reason(tmp_path):
     cohort = written(simulate(30, seed=1)[0], tmp_path / "cohort")
     assert "Too few men who had salvage ADT" in psacast("salvage-effect", cohort, status=2).stderr
