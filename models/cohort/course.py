@@ -35,6 +35,14 @@ def doubled_in_a_climb(history: History) -> bool:
     return bool(rises >= 2 and latest >= max(2 * start, start + 0.3))
 
 
+def climbing_fast(history: History, rises: int) -> bool:
+    """Tell whether PSA rose so many times running, and lately doubles in under 15 months."""
+    if _rises_in_a_row(history) < rises:
+        return False
+    doublings = np.log2(history.psa[-1] / history.psa[-3])
+    return bool(history.years[-1] - history.years[-3] < 1.25 * doublings)
+
+
 def tripled_lately(history: History) -> bool:
     """Tell whether PSA has tripled within two years, or over the latest unbroken run of rises."""
     recent = history.psa[history.years >= history.years[-1] - _DOUBLING_YEARS - 1 / 12]

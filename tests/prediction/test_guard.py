@@ -78,6 +78,12 @@ def test_other_departures_are_withheld(served, values):
     assert outcome(served, series(values, t_stage="T1")) == WITHHELD
 
 
+@pytest.mark.parametrize(("stable", "months"), [(6, 4), (11, 4), (15, 3)])
+def test_a_steady_climb_that_triples_is_withheld_in_a_low_risk_man(served, stable, months):
+    values = [*settled(stable, 1), 1.3, 1.45, 1.65, 2, 2.5, 3.2]
+    assert outcome(served, series(values, months, t_stage="T1", gleason=6)) == WITHHELD
+
+
 def test_a_high_limit_does_not_hide_the_jump_before_it(served):
     request = series([*settled(12), 20, 25])
     request["psa"][-1]["below_limit"] = True

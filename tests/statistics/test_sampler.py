@@ -9,6 +9,7 @@ from models.cohort.records import Baseline
 from models.joint.predict import forecast
 from models.joint.predict.population import Population
 from models.joint.predict.sampler import sample
+from models.parallel import run_each
 from models.simulation.observe import simulate
 from models.simulation.reference import reference_truth
 from tests.support.histories import generated, man
@@ -23,9 +24,11 @@ def repeated(specification, draws):
 def test_agrees_with_quadrature_on_200_histories(reference):
     specification, draws = reference.header.specification, reference.draws.take(np.arange(10))
     population = repeated(specification, draws)
-    for kind, case in generated(200, seed=1):
+    cases = list(generated(200, seed=1))
+    exact = run_each(lambda pair: slow_risk(specification, draws, pair[1]), cases)
+    for (kind, case), slow in zip(cases, exact, strict=True):
         runs = np.array([fast_risk(population, case, seed) for seed in range(6)])
-        assert np.abs(runs - slow_risk(specification, draws, case)).max() <= 0.005, (kind, case)
+        assert np.abs(runs - slow).max() <= 0.005, (kind, case)
         assert runs.std(axis=0, ddof=1).max() <= 0.003, (kind, case)
 
 

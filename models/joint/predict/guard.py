@@ -20,6 +20,8 @@ from models.joint.predict.sampler import Posterior
 REASSURING_RISK = 0.1
 _LONGEST_RUN = 6
 _FURTHEST_WEIGHED = 8
+_DOUBTED_RISES = {"parametric": 3, "takeoff": 5}
+"""A curve that can take off follows a climb, so only a long one casts doubt on its low risk."""
 
 
 class Pattern(Enum):
@@ -67,7 +69,7 @@ def _doubted_risk(posterior: Posterior, history: History, run: float) -> float:
     jump = course.largest_jump(history)
     if jump >= 5:
         return 2 * REASSURING_RISK
-    doubted = jump >= 3 or run > (2 if climbing else 3) or _climbed(posterior, history)
+    doubted = jump >= 3 or run > (2 if climbing else 3) or _tripled(posterior, history)
     return REASSURING_RISK if doubted or flattened else 0
 
 
@@ -80,10 +82,11 @@ def _weighed_as_takeoff(posterior: Posterior, residual: float) -> bool:
     )
 
 
-def _climbed(posterior: Posterior, history: History) -> bool:
-    """Stand in for the residuals where the curve can bend, and so leaves few behind a rise."""
-    bends = posterior.population.specification.trajectory.kind != "parametric"
-    return bends and course.tripled_lately(history)
+def _tripled(posterior: Posterior, history: History) -> bool:
+    """Stand in for the residuals, of which a steady climb or a spline leaves few."""
+    kind = posterior.population.specification.trajectory.kind
+    doubted = kind == "spline" or course.climbing_fast(history, _DOUBTED_RISES[kind])
+    return doubted and course.tripled_lately(history)
 
 
 def _flattened(posterior: Posterior, history: History) -> bool:
