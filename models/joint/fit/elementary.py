@@ -14,8 +14,8 @@ f32, i32 = np.float32, np.int32
 _LOG_2 = float(np.log(2))
 _MANTISSA_BITS, _BIAS = 23, 127
 _ROOT_HALF_BITS = int(f32(0.5**0.5).view(i32))
-# Sums may be reordered, but NaN and infinity keep their meaning.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+# No fastmath: with it, freshly compiled code and its cached copy round differently.
+_OPTIONS = {"error_model": "numpy"}
 
 
 def compiled(function: F) -> F:
@@ -34,8 +34,9 @@ def exp(x: Any) -> Any:
     x = min(max(x, f32(-80)), f32(80))
     n = np.floor(x * f32(1 / _LOG_2) + f32(0.5))
     r = x - n * f32(_LOG_2)
-    series = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
-    series = f32(1) + r * (f32(1) + r * (f32(1 / 2) + r * (f32(1 / 6) + r * series)))
+    square = r * r
+    series = f32(1 / 24) + r * f32(1 / 120) + square * f32(1 / 720)
+    series = f32(1) + r + square * (f32(1 / 2) + r * f32(1 / 6) + square * series)
     return series * i32((i32(n) + i32(_BIAS)) << i32(_MANTISSA_BITS)).view(f32)
 
 

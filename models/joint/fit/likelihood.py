@@ -1,7 +1,7 @@
 """The joint log likelihood and its gradient, compiled as one function.
 
 Automatic differentiation over whole arrays would pass through memory once for each operation.
-A row's terms are in single precision, and are summed over blocks in double precision. Terms that
+A row's terms are in single precision, and the rows' values are summed in double. Terms that
 depend on no parameter are left out.
 """
 
@@ -144,14 +144,16 @@ def _add_product(out: Floats, matrix: Floats, vectors: Floats) -> None:
 @compiled
 def _sum_products(share: Floats, left: Floats, rows: int, right: Floats, columns: int) -> Floats:
     """Sum, over lanes, the share times the outer product of the first fields of two vectors."""
-    total = np.zeros((rows, columns))
+    total, lanes = np.zeros((rows, columns)), np.zeros((rows, columns, LANES), f32)
     for b in range(len(share)):
         for a in range(rows):
             for c in range(columns):
-                part = f32(0)
                 for i in range(LANES):
-                    part += share[b, i] * left[b, a, i] * right[b, c, i]
-                total[a, c] += part
+                    lanes[a, c, i] += share[b, i] * left[b, a, i] * right[b, c, i]
+    for a in range(rows):
+        for c in range(columns):
+            for i in range(LANES):
+                total[a, c] += lanes[a, c, i]
     return total
 
 

@@ -44,7 +44,7 @@ def sample_posterior(
     say("Compiling the model")
     names = (*pymc_model.REPORTED, *own_variables(design))
     # Only Numba's code runs in the sampler. Without this, PyTensor also calls a C++ compiler.
-    with pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"):
+    with pytensor.config.change_flags(cxx="", mode="FAST_COMPILE", numba__fastmath=False):
         compiled = for_nutpie(pymc_model.build(design, salvage_prior), names, pymc_model.SCATTERED)
     runs: list[dict[str, Floats]] = []
     target_accept = 0.8
