@@ -20,7 +20,8 @@ SETTLED, FAST_RISE = "settles at 0.5", "rises fast to 8"
 COURSES = {
     SETTLED: (2.0, 1.1, 0.8, 0.6, 0.5, 0.5),
     "rises slowly to 1.9": (2.4, 1.4, 1.2, 1.3, 1.6, 1.9),
-    FAST_RISE: (2.6, 2.0, 2.3, 3.3, 5.1, 8.0),
+    # With one pause: after an unbroken climb the guard would hide a nonsensical low risk.
+    FAST_RISE: (2.4, 2.0, 3.1, 3.0, 5.4, 8.0),
 }
 """A PSA every six months for three years."""
 

@@ -158,7 +158,9 @@ def test_the_endpoint_is_the_first_test_with_a_risk_above_the_level(
     )
     with out.open() as rows:
         index, row = next(
-            (i, r) for i, r in enumerate(csv.DictReader(rows)) if float(r["passed_years"] or 0) > 2
+            (i, r)
+            for i, r in enumerate(csv.DictReader(rows))
+            if float(r["passed_years"] or 0) > 2 and not r["withheld_years"]
         )
     cohort, _ = simulate(300, seed=3)
     alone, scorer = cohort.where(np.arange(300) == index), Scorer(served, 5, 0)
