@@ -2,10 +2,8 @@
 
 from app.prediction.notices import Caution
 from models.cohort import course
-from models.cohort.clinical import PSA_TOLERANCE
 from models.cohort.records import History, Population
 
-_TELLING_RISE = 1.0
 _PHOENIX = Caution(
     code="phoenix_met",
     severity="warning",
@@ -50,7 +48,7 @@ def cautions(history: History, population: Population, *, above_curve: bool) -> 
         return []
     found = [_PHOENIX] if course.meets_phoenix(history)[-1] else []
     found += [_HIGH] if above_curve else []
-    risen = course.above_nadir(history)[-1] + PSA_TOLERANCE >= _TELLING_RISE
+    risen = course.risen_tellingly(history)[-1]
     climbing = course.doubled_in_a_climb(history)
     plain = risen and (climbing or course.tripled_lately(history))
     if population == "radiotherapy_alone":

@@ -23,6 +23,11 @@ def above_nadir(history: History) -> Floats:
     return np.where(history.below_limit, 0, history.psa - np.minimum.accumulate(history.psa))
 
 
+def risen_tellingly(history: History) -> Bools:
+    """Mark the tests that are at least 1 ng/mL above the lowest so far."""
+    return above_nadir(history) >= _TELLING_RISE - PSA_TOLERANCE
+
+
 def meets_phoenix(history: History) -> Bools:
     """Mark the tests that are at least 2 ng/mL above the lowest so far."""
     return above_nadir(history) >= PHOENIX_RISE - PSA_TOLERANCE
@@ -68,7 +73,7 @@ def largest_jump(history: History) -> float:
 
 def fell_steeply_after_rise(history: History) -> bool:
     """Tell whether PSA rose by 1 ng/mL or more and then fell to a third, as it does on hormones."""
-    risen = np.where(above_nadir(history) >= _TELLING_RISE - PSA_TOLERANCE, history.psa, 0)
+    risen = np.where(risen_tellingly(history), history.psa, 0)
     return bool((history.psa <= np.maximum.accumulate(risen) * _STEEP_FALL).any())
 
 
