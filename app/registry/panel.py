@@ -4,11 +4,16 @@ import datetime
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from app.prediction.notices import RefusalError
 from app.prediction.predict import predict
 from app.prediction.record import Prediction
-from app.prediction.request import parse_request
+from app.prediction.request import PredictionRequest, parse_request
 from app.prediction.served import ServedModel
+from app.prediction.timeline import timeline
+from models.joint.predict import forecast
+from models.joint.predict.sampler import sample
 
 RADIOTHERAPY_END = datetime.date(2015, 1, 15)
 BASELINES: dict[str, dict[str, Any]] = {
@@ -20,8 +25,7 @@ SETTLED, FAST_RISE = "settles at 0.5", "rises fast to 8"
 COURSES = {
     SETTLED: (2.0, 1.1, 0.8, 0.6, 0.5, 0.5),
     "rises slowly to 1.9": (2.4, 1.4, 1.2, 1.3, 1.6, 1.9),
-    # With one pause: after an unbroken climb the guard would hide a nonsensical low risk.
-    FAST_RISE: (2.4, 2.0, 3.1, 3.0, 5.4, 8.0),
+    FAST_RISE: (2.6, 2.0, 2.3, 3.3, 5.1, 8.0),
 }
 """A PSA every six months for three years."""
 
@@ -38,6 +42,20 @@ class PanelMan:
 
     def ask(self, model: ServedModel, **changes: Any) -> Prediction | RefusalError:
         """Predict his next three years, as a man of the model's own population."""
+        try:
+            return predict(model, self._request(model, **changes))
+        except RefusalError as refusal:
+            return refusal
+
+    def unguarded_risks(self, model: ServedModel) -> tuple[float, float]:
+        """Give his risk without and with salvage ADT, even where the guard would withhold it."""
+        request = self._request(model)
+        posterior = sample(model.population, timeline(request).man, request.seed)
+        hazard = forecast.cumulative_hazard(posterior, np.array([request.horizon_years]))
+        treated = forecast.with_salvage_adt(posterior, hazard)
+        return float(forecast.risk(hazard).centre[0]), float(forecast.risk(treated).centre[0])
+
+    def _request(self, model: ServedModel, **changes: Any) -> PredictionRequest:
         psa = [
             {"date": RADIOTHERAPY_END + datetime.timedelta(183 * visit), "value": value}
             for visit, value in enumerate(COURSES[self.course], 1)
@@ -51,10 +69,7 @@ class PanelMan:
             "psa": psa,
             "as_of": psa[-1]["date"],
         }
-        try:
-            return predict(model, parse_request(document | changes))
-        except RefusalError as refusal:
-            return refusal
+        return parse_request(document | changes)
 
 
 PANEL = tuple(PanelMan(baseline, course) for baseline in BASELINES for course in COURSES)

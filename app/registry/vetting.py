@@ -62,24 +62,28 @@ def _reason(content: bytes, error: ModelFileError) -> str:
 
 
 def _nonsense(model: ServedModel) -> Iterator[str]:
-    """A refusal is no fault in itself: a small cohort may have had no men like some of these."""
-    rising_risks = []
+    """A refusal is no fault in itself: a small cohort may have had no men like some of these.
+
+    The rising man is judged behind the guard, which would withhold just the risks that are too low.
+    """
+    rising_risks, answered = [], False
     for baseline in BASELINES:
-        man = PanelMan(baseline, SETTLED)
-        settled, rising = man.ask(model), PanelMan(baseline, FAST_RISE).ask(model)
+        man, rising = PanelMan(baseline, SETTLED), PanelMan(baseline, FAST_RISE)
+        settled = man.ask(model)
         untested = man.ask(model, psa=[], as_of=RADIOTHERAPY_END)
         faults: list[str] = []
         if isinstance(untested, Prediction):
             faults += _untested_faults(untested, BASELINES[baseline]["baseline_psa"])
         if isinstance(settled, Prediction):
             faults += _settled_faults(settled)
-            if isinstance(rising, Prediction):
-                faults += _rising_faults(rising, settled)
-                rising_risks.append(rising.recurrence.probability)
+            risk, with_adt = rising.unguarded_risks(model)
+            faults += _rising_faults(risk, with_adt, settled.recurrence.probability)
+            rising_risks.append(risk)
+            answered = answered or isinstance(rising.ask(model), Prediction)
         elif RISING_BEYOND_MODEL in settled.errors:
             faults.append("a settled PSA is taken for a rise beyond the model")
         yield from (f"{fault} ({baseline})" for fault in faults)
-    if not rising_risks:
+    if not answered:
         yield "there is no man for whom it gives a risk with both a settled and a rising PSA"
     elif len(rising_risks) == len(BASELINES) and (
         rising_risks[-1] < LEAST_RATIO_FOR_WORSE_CANCER * rising_risks[0]
@@ -109,9 +113,8 @@ def _settled_faults(prediction: Prediction) -> Iterator[str]:
         yield f"a PSA settled at 0.5 is forecast as {band} in a year"
 
 
-def _rising_faults(rising: Prediction, settled: Prediction) -> Iterator[str]:
-    low, high = settled.recurrence.probability, rising.recurrence.probability
-    if high <= max(low, LOWEST_RISING_RISK):
-        yield f"a fast rise in PSA gets a risk of {high:.1%}, and a settled PSA {low:.1%}"
-    elif rising.recurrence_with_salvage_adt.probability < ADT_RATIO[0] * high:
+def _rising_faults(risk: float, with_adt: float, settled: float) -> Iterator[str]:
+    if not risk > max(settled, LOWEST_RISING_RISK):
+        yield f"a fast rise in PSA gets a risk of {risk:.1%}, and a settled PSA {settled:.1%}"
+    elif with_adt < ADT_RATIO[0] * risk:
         yield "salvage ADT removes over 99% of the risk"

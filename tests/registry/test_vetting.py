@@ -1,14 +1,18 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import safetensors.numpy
 
 from app.prediction.notices import RefusalError
+from app.prediction.served import ServedModel
+from app.registry.panel import BASELINES, FAST_RISE, PanelMan
 from app.registry.vetting import vet
 from models.joint import file
 from tests.support.deployment import code
 from tests.support.model_files import altered, refit
+from tests.support.trajectory_models import model_with
 
 
 def second_half_higher(values):
@@ -57,6 +61,26 @@ def test_a_bad_file_is_refused_with_the_reason(make, expected, words):
 @pytest.mark.parametrize("shift", [-1.5, 1.5])
 def test_a_hospital_with_far_fewer_or_more_recurrences_is_not_refused(shift):
     assert vet(refit(shift)).header.name == f"Refit {shift}"
+
+
+def shifted(kind, shift):
+    model = model_with(kind)
+    hazard = model.draws.log_baseline_hazard + shift
+    return replace(model, draws=replace(model.draws, log_baseline_hazard=hazard))
+
+
+@pytest.mark.parametrize("shift", [-1.5, 0, 1.5])
+@pytest.mark.parametrize("kind", ["spline", "takeoff"])
+def test_a_sound_model_with_another_trajectory_is_not_refused(kind, shift):
+    assert vet(file.to_bytes(shifted(kind, shift))).header.name == f"A {kind} model"
+
+
+def test_the_guard_does_not_hide_a_risk_that_is_nonsense():
+    model = shifted("spline", -3)
+    answer = PanelMan(next(iter(BASELINES)), FAST_RISE).ask(ServedModel(model))
+    assert [error.code for error in answer.errors] == ["psa_rising_beyond_model"]
+    with pytest.raises(RefusalError, match=r"a fast rise in PSA gets a risk of 0\.\d%"):
+        vet(file.to_bytes(model))
 
 
 def test_a_cohort_without_advanced_cancer_is_not_refused():
