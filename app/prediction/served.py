@@ -9,6 +9,14 @@ from models.joint.model import JointModel
 from models.joint.predict.population import Population
 
 _NOT_FOR_CARE = "It is not validated for patient care: do not base a medical decision on it."
+FITTED_TO_PSA_FAILURE = Caution(
+    code="fitted_to_psa_failure",
+    severity="warning",
+    message=(
+        "This model was fitted to men whose recurrences may have been PSA rises, not cancer found "
+        "by a biopsy or scan. Its risks may be too high."
+    ),
+)
 
 
 class ModelCard(Header):
@@ -46,14 +54,9 @@ class ServedModel:
             self.cautions.append(
                 Caution(code="simulated_model", severity="warning", message=self.label.validation)
             )
-        if (header.recalibration or header.training).recurrences_on_phoenix_dates:
-            message = (
-                "This model was fitted to men whose recurrences may have been PSA rises, not "
-                "cancer found by a biopsy or scan. Its risks may be too high."
-            )
-            self.cautions.append(
-                Caution(code="fitted_to_psa_failure", severity="warning", message=message)
-            )
+        cohorts = (header.training, header.recalibration)
+        if any(cohort and cohort.recurrences_on_phoenix_dates for cohort in cohorts):
+            self.cautions.append(FITTED_TO_PSA_FAILURE)
         if header.training.salvage_effect_from == "published":
             message = (
                 "Too few men in this model's cohort had salvage hormone therapy to measure its "
@@ -62,6 +65,11 @@ class ServedModel:
             self.cautions.append(
                 Caution(code="salvage_effect_published", severity="info", message=message)
             )
+
+    @property
+    def doubts(self) -> list[Caution]:
+        """Give the warnings on every result that its label does not already state."""
+        return [c for c in self.cautions if c.severity == "warning" and c.code != "simulated_model"]
 
 
 def _standing(header: Header) -> str:

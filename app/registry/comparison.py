@@ -74,6 +74,8 @@ def _changes(candidate: ServedModel, active: ServedModel | None) -> Iterator[tup
         if not getattr(candidate.card, part):
             had = ", which the active model has" if active and getattr(active.card, part) else ""
             yield "missing_result", f"It lacks {words}{had}."
+    for doubt in candidate.doubts:
+        yield doubt.code, f"Every result carries this warning: “{doubt.message}”"
     header = candidate.header
     if header.population == "radiotherapy_with_adt" and (
         header.specification.trajectory.kind != "spline"

@@ -214,3 +214,11 @@ def test_a_database_that_hangs_holds_up_no_prediction(postgres, monkeypatch):
             assert client.post(PREDICTIONS, json=example()).status_code == 200
             assert client.post(PREDICTIONS, json=example(), headers=bearer("x")).status_code == 401
         eventually(lambda: client.get("/readyz").json()["database"] == "up")
+
+
+def test_the_comparison_warns_of_a_model_fitted_to_psa_failures(served):
+    doubtful = file.from_bytes(altered({"training": {"recurrences_on_phoenix_dates": True}}))
+    assert "fitted_to_psa_failure" in [
+        c.code for c in compare(ServedModel(doubtful), served).changes
+    ]
+    assert compare(served, ServedModel(doubtful)).changes == []
