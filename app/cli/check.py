@@ -6,6 +6,7 @@ from typing import Any
 import typer
 
 from app.cli.cohort_account import account, print_figures
+from app.cli.failure import errors_document
 from app.cli.options import AsJson, CohortPath, DateOrderChoice, PopulationChoice
 from app.cli.output import print_json, say
 
@@ -33,7 +34,8 @@ def check(
         ]
 
     if as_json:
-        print_json({"problems": [asdict(problem) for problem in problems], **report})
+        failure = errors_document(BadFileError(problems)) if problems else {}
+        print_json({"problems": [asdict(problem) for problem in problems], **report, **failure})
     elif report["summary"]:
         print_figures(
             report["summary"] | {f"set_aside_{k}": n for k, n in read.set_aside.items() if n}

@@ -8,8 +8,14 @@ import typer
 from app.cli import study_options as shared
 from app.cli.files import check_outputs, csv_bytes, report_path, write_and_say
 from app.cli.lists import listed
-from app.cli.options import AsJson, DateOrderChoice, DropIncomplete, Force, ReportPath
-from app.cli.output import print_if_simulated, print_json, print_table
+from app.cli.options import (
+    AsJson,
+    DateOrderChoice,
+    DropIncomplete,
+    Force,
+    ReportPath,
+)
+from app.cli.output import print_if_simulated, print_json, print_notes, print_table
 from models.errors import InputError
 
 if TYPE_CHECKING:
@@ -122,8 +128,7 @@ def dose_delay(
         print_table(headers, rows)
     for line in (page.balance_summary(effects), *page.gap_lines(effects)):
         print(line)
-    for note in effects.notes:
-        print(f"Note: {note}")
+    print_notes(effects.notes)
 
 
 def _by_patient(read: "CoursesRead", analysis: "Analysis", *, simulated: bool) -> bytes:

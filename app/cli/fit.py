@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.cohort_account import account
-from app.cli.cohort_input import checked_cohort
-from app.cli.files import check_outputs, write_whole
+from app.cli.cohort_input import checked_cohort, complete_men
+from app.cli.files import check_outputs
+from app.cli.new_model import deliver
 from app.cli.options import (
     AsJson,
     CohortPath,
-    DataKind,
     DateOrderChoice,
     DropIncomplete,
     Force,
@@ -21,8 +20,9 @@ from app.cli.options import (
     ModelOut,
     PopulationChoice,
     Seed,
+    TrainingData,
 )
-from app.cli.output import print_json, print_table, say
+from app.cli.output import print_table, say
 
 if TYPE_CHECKING:
     from app.prediction.served import ModelCard
@@ -34,7 +34,7 @@ def fit(
     cohort: CohortPath,
     out: ModelOut,
     name: ModelName = "Joint model",
-    training_data: DataKind = "simulated",
+    training_data: TrainingData = "simulated",
     trajectory: Annotated[
         Literal["parametric", "spline", "takeoff"] | None,
         typer.Option(
@@ -65,18 +65,14 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Fit the joint model to a cohort, and write a model file if the fit converges."""
-    from app.prediction.served import ServedModel
     from models.death.fitting import with_mortality
-    from models.joint import file
     from models.joint.fit import fitting
     from models.joint.fit.options import FitOptions, Sampling
 
     read = checked_cohort(cohort, population, date_order, drop_incomplete)
+    men, facts = complete_men(read, cohort)
     check_outputs(out, inputs=[cohort], force=force)
-    dropped = int((~read.cohort.patients.complete).sum())
-    say(
-        f"Fitting {len(read.cohort) - dropped} men" + (f"; {dropped} incomplete" if dropped else "")
-    )
+    say(f"Fitting {len(men)} men")
 
     # ArviZ 0.x announces its successor on import, which is nothing that our users can act on.
     warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
@@ -90,16 +86,10 @@ def fit(
     model = with_mortality(model, read.cohort.patients)
     no_regimes = None if regimes else "--no-regimes was given."
     if regimes:
-        model, no_regimes = _with_regimes(model, read.cohort, seed)
-    write_whole(out, file.to_bytes(model))
-
-    card = ServedModel(model).card
-    if as_json:
-        facts = {"file": str(out), "dropped_incomplete": dropped, "why_no_regimes": no_regimes}
-        print_json(card.model_dump(mode="json") | account(read) | facts)
-    else:
-        _print_card(card)
-        print(f"Wrote model {card.id} to {out}")
+        model, no_regimes = _with_regimes(model, men, seed)
+    deliver(
+        model, out, facts | {"why_no_regimes": no_regimes}, as_json=as_json, describe=_print_card
+    )
 
 
 def _with_regimes(
@@ -111,7 +101,7 @@ def _with_regimes(
 
     say("Comparing thresholds for salvage ADT")
     try:
-        analysis = Analysis(cohort.where(cohort.patients.complete), Plan(seed=seed), shorten=True)
+        analysis = Analysis(cohort, Plan(seed=seed), shorten=True)
     except TooFewError as reason:
         say(f"The model has no regime results. {reason}")
         return model, str(reason)
@@ -145,9 +135,3 @@ def _print_card(card: "ModelCard") -> None:
         print(f"Columns that this model does not use: {', '.join(card.training.unused_columns)}.")
     if card.training.salvage_effect_from == "published":
         print("Fewer than 11 men had salvage ADT, so its effect rests on the published estimate.")
-    if card.training.recurrences_on_phoenix_dates:
-        print(
-            "Warning: many recurrences fall on Phoenix dates, so they may be PSA failures and not "
-            "clinical recurrences. Every result from this model says so."
-        )
-    print(card.validation)

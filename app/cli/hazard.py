@@ -8,7 +8,7 @@ from app.cli import study_options as shared
 from app.cli.files import check_outputs, report_path, write_and_say
 from app.cli.lists import listed, numbers
 from app.cli.options import AsJson, DropIncomplete, Force, ReportPath, Scheduler, Seed
-from app.cli.output import print_if_simulated, print_json, print_table, say
+from app.cli.output import print_if_simulated, print_json, print_notes, print_table, say
 from models.errors import InputError
 
 _MOST_UNITS = 30
@@ -80,5 +80,4 @@ def hazard(
     print(page.summary(shape))
     print_table(page.CURVE_HEADERS, page.curve_rows(shape))
     print(f"Cumulative incidence by time {shape.until:g}:", *page.tree_lines(shape.tree), sep="\n")
-    for note in shape.notes:
-        print(f"Note: {note}")
+    print_notes(shape.notes)

@@ -6,18 +6,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.cohort_account import say_set_aside
-from app.cli.files import check_outputs, write_whole
+from app.cli.cohort_account import account
+from app.cli.cohort_input import checked_cohort
+from app.cli.files import check_outputs
+from app.cli.new_model import deliver
 from app.cli.options import (
     AsJson,
-    DataKind,
     DateOrderChoice,
     Force,
     ModelName,
     ModelOut,
     PopulationChoice,
+    TrainingData,
 )
-from app.cli.output import print_json
 from models.errors import InputError
 
 
@@ -34,15 +35,13 @@ def import_posterior(
         float, typer.Option(min=2, max=100, help="Degrees of freedom of the t errors.")
     ],
     name: ModelName = "Imported joint model",
-    training_data: DataKind = "simulated",
+    training_data: TrainingData = "simulated",
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Turn your own posterior draws into a model file, if they pass the checks of an upload."""
-    from app.prediction.served import ServedModel
-    from app.reading.cohort import read_cohort
     from app.reading.posterior import read_posterior
     from app.registry.vetting import vet
     from models.death.fitting import with_mortality
@@ -57,8 +56,7 @@ def import_posterior(
                 f"{posterior}: {parameter} is the same in every draw, so its convergence cannot "
                 "be judged. Give it a prior, however narrow, in place of a fixed value."
             )
-    read = read_cohort(cohort, population=population, date_order=date_order)
-    say_set_aside(read)
+    read = checked_cohort(cohort, population, date_order, allow_incomplete=True)
 
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         from models.joint.fit.imported import model_from
@@ -71,10 +69,5 @@ def import_posterior(
         name=name,
         training_data=training_data,
     )
-    content = file.to_bytes(with_mortality(model, read.cohort.patients))
-    card = ServedModel(vet(content)).card
-    write_whole(out, content)
-    if as_json:
-        print_json(card.model_dump(mode="json") | {"file": str(out)})
-    else:
-        print(f"{card.validation}\nWrote model {card.id} to {out}")
+    model = vet(file.to_bytes(with_mortality(model, read.cohort.patients)))
+    deliver(model, out, account(read), as_json=as_json)

@@ -1,7 +1,6 @@
 """The `psacast` command."""
 
 import gc
-import sys
 from typing import Annotated
 
 import typer
@@ -21,9 +20,10 @@ from app.cli import (
     token,
     validate,
 )
-from models.errors import InputError, PsacastError
+from app.cli.failure import Commands
 
 cli = typer.Typer(
+    cls=Commands,
     help="PSA forecasts and recurrence risk after radiotherapy for prostate cancer.",
     epilog="A first model: simulate, check, fit, validate, then serve or predict.",
     no_args_is_help=True,
@@ -68,13 +68,10 @@ cli.add_typer(token.commands, name="token")
 
 
 def main() -> None:
-    """Run a command. Bad input exits with status 2, and any other expected failure with 1."""
+    """Run a command."""
     # Collecting garbage among the libraries, as they load and at exit, slows a short command.
     gc.set_threshold(50_000)
     try:
         cli()
-    except PsacastError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
     finally:
         gc.freeze()

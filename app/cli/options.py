@@ -5,6 +5,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from app.prediction.horizon import LONGEST_HORIZON, SHORTEST_HORIZON
+
+LATEST_LANDMARK = 60
+
 
 def _name(text: str | None) -> str | None:
     if text is not None and not 1 <= len(text) <= 120:
@@ -22,6 +26,11 @@ def _join_cluster(context: typer.Context, address: str | None) -> None:
 def name_option(help: str) -> Any:
     """Give an option for a name that goes in a model file."""
     return typer.Option(callback=_name, help=help)
+
+
+def horizon_option(help: str, shortest: float = SHORTEST_HORIZON) -> Any:
+    """Give the option for how many years ahead to look."""
+    return typer.Option(min=shortest, max=LONGEST_HORIZON, help=help, metavar="YEARS")
 
 
 CohortPath = Annotated[
@@ -44,10 +53,10 @@ ReportPath = Annotated[
         "--report", help="The HTML report. Default: COMMAND-report.html, or none with --json."
     ),
 ]
-DataKind = Annotated[
-    Literal["simulated", "clinical"],
-    typer.Option("--data", "--training-data", help="Say clinical only for real patients."),
-]
+_DataKind = Literal["simulated", "clinical"]
+_REAL = "Say clinical only for real patients."
+TrainingData = Annotated[_DataKind, typer.Option("--training-data", "--data", help=_REAL)]
+ValidationData = Annotated[_DataKind, typer.Option("--data", "--training-data", help=_REAL)]
 DropIncomplete = Annotated[
     bool, typer.Option("--drop-incomplete", help="Leave out patients with a missing value.")
 ]

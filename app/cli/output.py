@@ -40,6 +40,12 @@ def print_if_simulated(simulated: bool) -> None:
         print("Simulated data: these results are not from real patients.")
 
 
+def print_notes(notes: Iterable[str]) -> None:
+    """Print what should be known when reading a result."""
+    for note in notes:
+        print(f"Note: {note}")
+
+
 def print_warnings(warnings: Iterable["Caution"]) -> None:
     """Print warnings, each after its severity."""
     for warning in warnings:

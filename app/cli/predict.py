@@ -6,16 +6,27 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.cohort_account import say_set_aside
+from app.cli.cohort_account import account
+from app.cli.cohort_input import checked_cohort
 from app.cli.files import check_outputs, csv_bytes, write_whole
-from app.cli.options import AsJson, DateOrderChoice, Force, ModelPath, PopulationChoice, Scheduler
+from app.cli.options import (
+    LATEST_LANDMARK,
+    AsJson,
+    DateOrderChoice,
+    Force,
+    ModelPath,
+    PopulationChoice,
+    Scheduler,
+    horizon_option,
+)
 from app.cli.output import print_json, print_table, print_warnings
+from app.prediction.horizon import DEFAULT_HORIZON
 from models.errors import InputError
 
 if TYPE_CHECKING:
     from app.prediction.record import Chance, Prediction
     from app.prediction.served import ServedModel
-    from models.cohort.records import Cohort
+    from app.reading.cohort import CohortRead
 
 _MAX_REQUEST_BYTES = 1_000_000
 _COLUMNS = "patient_id probability lower upper status model_id training_data"
@@ -27,10 +38,18 @@ def predict(
     ],
     model: ModelPath = None,
     at: Annotated[
-        float | None, typer.Option(help="For a cohort: years since radiotherapy to predict from.")
+        float | None,
+        typer.Option(
+            "--at",
+            "--landmark",
+            min=0,
+            max=LATEST_LANDMARK,
+            metavar="YEARS",
+            help="For a cohort: years since radiotherapy to predict from.",
+        ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="For a cohort: the CSV file to write.")] = None,
-    horizon: Annotated[float | None, typer.Option(help="Years ahead. Default: 3.")] = None,
+    horizon: Annotated[float | None, horizon_option("Years ahead. Default: 3.")] = None,
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
     scheduler: Scheduler = None,
@@ -41,7 +60,6 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Predict for one man, or write the risk of each man in a cohort."""
-    from app.prediction.request import MAX_HORIZON_YEARS
     from app.prediction.served import ServedModel
     from app.reading.model import read_model
 
@@ -53,24 +71,18 @@ def predict(
         _one_man(served, source, {k: v for k, v in given.items() if v is not None}, as_json)
         return
 
-    from app.reading.cohort import read_cohort
-
-    horizon = 3 if horizon is None else horizon
     if at is None or out is None:
         raise InputError("A cohort needs --at YEARS and --out RISKS.csv.")
-    if not (0 <= at <= 60 and 0 < horizon <= MAX_HORIZON_YEARS):
-        raise InputError(f"--at must be 0 to 60 years, and --horizon up to {MAX_HORIZON_YEARS}.")
-    read = read_cohort(source, population=population, date_order=date_order)
+    read = checked_cohort(source, population, date_order, allow_incomplete=True)
     check_outputs(table=out, inputs=[source, model], force=force)
-    say_set_aside(read)
-    _cohort(served, read.cohort, at, horizon, seed or 0, out, as_json)
+    _cohort(served, read, at, horizon or DEFAULT_HORIZON, seed or 0, out, as_json)
 
 
 def _one_man(model: "ServedModel", path: Path, given: dict[str, float], as_json: bool) -> None:
     from pydantic_core import from_json
 
     from app.prediction import predict
-    from app.prediction.notices import Errors, RefusalError
+    from app.prediction.notices import RefusalError
     from app.prediction.request import parse_request
     from app.reading.tables import decode, read_bytes
 
@@ -83,9 +95,7 @@ def _one_man(model: "ServedModel", path: Path, given: dict[str, float], as_json:
         request = parse_request(document | given if isinstance(document, dict) else document)
         prediction = predict.predict(model, request)
     except RefusalError as refusal:
-        if as_json:
-            print_json(Errors(errors=refusal.errors).model_dump(mode="json"))
-        raise InputError(f"{path}: {refusal}") from None
+        raise RefusalError(refusal.errors, source=str(path)) from None
     if as_json:
         print_json(prediction.model_dump(mode="json"))
     else:
@@ -123,7 +133,7 @@ def _print_prediction(prediction: "Prediction") -> None:
 
 def _cohort(
     model: "ServedModel",
-    cohort: "Cohort",
+    read: "CohortRead",
     at: float,
     horizon: float,
     seed: int,
@@ -133,16 +143,14 @@ def _cohort(
     from app.prediction.cohort import Scorer
     from app.prediction.predict import ALWAYS_ASSUMED
 
-    risks = Scorer(model, horizon, seed).risks(cohort, at)
+    risks = Scorer(model, horizon, seed).risks(read.cohort, at)
     if not risks:
         raise InputError(
             f"Nobody is still followed, untreated and recurrence-free at {at:g} years."
         )
     label, assumed = model.label, "no salvage ADT; no death from another cause first"
     source = (label.id, label.training_data)
-    # That the model is simulated has a column, and a line, of its own.
-    doubts = [c for c in model.cautions if c.severity == "warning" and c.code != "simulated_model"]
-    codes = (" ".join([*(doubt.code for doubt in doubts), *r.warnings]) for r in risks)
+    codes = (" ".join([*(doubt.code for doubt in model.doubts), *r.warnings]) for r in risks)
     rows = (
         [r.patient_id, *(r.risk or [None] * 3), r.status, *source, warnings, assumed]
         for r, warnings in zip(risks, codes, strict=True)
@@ -161,10 +169,11 @@ def _cohort(
                 "assumptions": [assumption.model_dump() for assumption in ALWAYS_ASSUMED],
                 "warnings": [caution.model_dump() for caution in model.cautions],
                 "model": label.model_dump(),
+                **account(read),
             }
         )
     else:
-        print_warnings(doubts)
+        print_warnings(model.doubts)
         print(f"Wrote the {horizon:g}-year risks of {len(risks)} men, from year {at:g}, to {out}")
         print_table(["Status", "Men"], ((status, str(n)) for status, n in statuses.items()))
         print(*(assumption.message for assumption in ALWAYS_ASSUMED), label.validation, sep="\n")

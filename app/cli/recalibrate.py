@@ -1,13 +1,13 @@
 """`psacast recalibrate`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from app.cli.cohort_input import complete_cohort
-from app.cli.files import check_outputs, write_whole
+from app.cli.files import check_outputs
+from app.cli.new_model import deliver
 from app.cli.options import (
     AsJson,
     CohortPath,
-    DataKind,
     DateOrderChoice,
     DropIncomplete,
     Force,
@@ -16,9 +16,13 @@ from app.cli.options import (
     PopulationChoice,
     Scheduler,
     Seed,
+    TrainingData,
     name_option,
 )
-from app.cli.output import print_json, print_warnings, say
+from app.cli.output import say
+
+if TYPE_CHECKING:
+    from app.prediction.served import ModelCard
 
 
 def recalibrate(
@@ -26,7 +30,7 @@ def recalibrate(
     out: ModelOut,
     model: ModelPath = None,
     name: Annotated[str | None, name_option("Default: the old name, recalibrated.")] = None,
-    training_data: DataKind = "simulated",
+    training_data: TrainingData = "simulated",
     drop_incomplete: DropIncomplete = False,
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,
@@ -36,30 +40,22 @@ def recalibrate(
     as_json: AsJson = False,
 ) -> None:
     """Update a model's baseline hazard from a cohort that is too small for a refit."""
-    from app.prediction.served import ServedModel
     from app.reading.model import read_model
     from app.validation.run import cohort_cautions
-    from app.validation.tables import shown
-    from models.joint.file import to_bytes
     from models.validation import recalibration
 
     old = read_model(model)
     name = name or f"{old.header.name[:100]}, recalibrated"
-    men = complete_cohort(cohort, population, date_order, drop_incomplete)
+    men, facts = complete_cohort(cohort, population, date_order, drop_incomplete)
     check_outputs(out, inputs=[cohort], force=force)
-    warnings = cohort_cautions(men)
     say(f"Recalibrating on {len(men)} men")
     new = recalibration.recalibrate(old, men, name=name, data=training_data, seed=seed)
-    write_whole(out, to_bytes(new))
+    deliver(new, out, facts, as_json=as_json, describe=_describe, warnings=cohort_cautions(men))
 
-    card = ServedModel(new).card
-    if as_json:
-        facts = {"file": str(out), "warnings": [warning.model_dump() for warning in warnings]}
-        print_json(card.model_dump(mode="json") | facts)
-    else:
-        print_warnings(warnings)
-        ratio = card.recalibration.hazard_ratio if card.recalibration else None
-        print(f"The baseline hazard was multiplied by {shown(ratio, '.2f')}.")
-        print("Any validation or regime results of the old model were dropped.")
-        print(card.validation)
-        print(f"Wrote model {card.id} to {out}")
+
+def _describe(card: "ModelCard") -> None:
+    from app.validation.tables import shown
+
+    ratio = card.recalibration.hazard_ratio if card.recalibration else None
+    print(f"The baseline hazard was multiplied by {shown(ratio, '.2f')}.")
+    print("Any validation or regime results of the old model were dropped.")

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.cohort_account import account
-from app.cli.cohort_input import checked_cohort
+from app.cli.cohort_input import complete_cohort
 from app.cli.files import check_outputs, report_path, write_and_say, write_whole
 from app.cli.lists import numbers
 from app.cli.options import (
@@ -20,6 +19,7 @@ from app.cli.options import (
     ReportPath,
     Scheduler,
     Seed,
+    horizon_option,
 )
 from app.cli.output import print_if_simulated, print_json, print_table, say
 from models.errors import InputError
@@ -35,10 +35,13 @@ def regimes(
         str | None, typer.Option(help="In ng/mL, such as 3,5,10. Default: 25 from 3 to 30.")
     ] = None,
     horizon: Annotated[
-        float | None, typer.Option(help="In years. Default: 10, or as far as follow-up reaches.")
+        float | None, horizon_option("Default: 10, or as far as follow-up reaches.", shortest=1)
     ] = None,
     grace_months: Annotated[
-        float, typer.Option(help="How soon after its test ADT must start to count as prompted.")
+        float,
+        typer.Option(
+            min=0, max=12, help="How soon after its test ADT must start to count as prompted."
+        ),
     ] = 3,
     estimator: Annotated[
         Literal["augmented", "forest", "logistic", "none"],
@@ -72,8 +75,7 @@ def regimes(
         plan = replace(plan, thresholds=tuple(sorted(levels)))
     if horizon is not None:
         plan = replace(plan, horizon_years=horizon)
-    read = checked_cohort(cohort, population, date_order, drop_incomplete)
-    men = read.cohort.where(read.cohort.patients.complete)
+    men, facts = complete_cohort(cohort, population, date_order, drop_incomplete)
     report = report_path(report, "regimes", as_json)
     check_outputs(report=report, inputs=[cohort, attach], force=force)
     model = read_model(attach) if attach else None
@@ -88,7 +90,6 @@ def regimes(
     result = analysis.population(bootstrap or 0)
     if report:
         write_and_say(report, reporting.report(result))
-    facts: dict[str, object] = {"dropped_incomplete": len(read.cohort) - len(men)}
     if attach and model:
         model = replace(model, regimes=analysis.results(result))
         write_whole(attach, file.to_bytes(model))
@@ -96,7 +97,7 @@ def regimes(
         say(f"Added the results to {attach}, which is now model {model.id}")
     if as_json:
         said = {"assumptions": [item.model_dump() for item in assumptions(result)]}
-        print_json(result.model_dump(mode="json") | said | account(read) | facts)
+        print_json(result.model_dump(mode="json") | said | facts | {"simulated": men.simulated})
         return
     print_if_simulated(result.marked_simulated)
     print(f"Years free of clinical recurrence in the {result.horizon_years:g} after radiotherapy")

@@ -12,7 +12,7 @@ from app.cli.options import (
     ReportPath,
     Seed,
 )
-from app.cli.output import print_if_simulated, print_json, print_table
+from app.cli.output import print_if_simulated, print_json, print_notes, print_table
 
 
 def salvage_effect(
@@ -26,13 +26,11 @@ def salvage_effect(
     as_json: AsJson = False,
 ) -> None:
     """Estimate the hazard ratio of salvage ADT by three methods, beside the naive one."""
-    from dataclasses import asdict
-
     from app.validation import salvage
     from models.cohort.summary import summarise
     from models.salvage import effect
 
-    men = complete_cohort(cohort, population, date_order, drop_incomplete)
+    men, facts = complete_cohort(cohort, population, date_order, drop_incomplete)
     report = report_path(report, "salvage-effect", as_json)
     check_outputs(report=report, inputs=[cohort], force=force)
     found, summary = effect.salvage_effect(men, seed), summarise(men)
@@ -42,10 +40,10 @@ def salvage_effect(
         write_and_say(report, salvage_report(found, summary))
     notes = salvage.notes(found, summary)
     if as_json:
-        facts = {"simulated": men.simulated, "summary": asdict(summary), "notes": notes}
+        facts |= {"simulated": men.simulated, "notes": facts["notes"] + notes}
         print_json(found.model_dump() | facts)
     else:
         print_if_simulated(men.simulated)
         print(salvage.headline(summary))
         print_table(*salvage.ratios(found))
-        print(*notes, sep="\n")
+        print_notes(notes)

@@ -10,7 +10,6 @@ from app.cli.cohort_account import print_figures
 from app.cli.files import check_outputs, write_whole
 from app.cli.options import AsJson, Force, Seed
 from app.cli.output import print_json
-from models.errors import InputError
 
 
 def simulate(
@@ -25,7 +24,9 @@ def simulate(
     ] = "reference",
     dose_effect: Annotated[
         float | None,
-        typer.Option(help="Give the men doses, with this log hazard ratio for each 10 Gy."),
+        typer.Option(
+            min=-5, max=5, help="Give the men doses, with this log hazard ratio for each 10 Gy."
+        ),
     ] = None,
     truth: Annotated[
         bool, typer.Option("--truth", help="Also write truth.csv: what each man would have done.")
@@ -40,8 +41,6 @@ def simulate(
     from models.simulation.departures import simulate_scenario
     from models.simulation.reference import reference_truth
 
-    if dose_effect is not None and not abs(dose_effect) <= 5:
-        raise InputError("--dose-effect is a log hazard ratio between -5 and 5.")
     check_outputs(folder / "patients.csv", folder / "psa.csv", folder / "truth.csv", force=force)
     cohort, men = simulate_scenario(scenario, patients, seed, reference_truth(dose_effect))
     files = {"psa.csv": cohort_files.psa(cohort), "patients.csv": cohort_files.patients(cohort)}

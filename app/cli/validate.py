@@ -9,10 +9,10 @@ from app.cli.cohort_input import complete_cohort
 from app.cli.files import check_outputs, report_path, write_and_say, write_whole
 from app.cli.lists import numbers
 from app.cli.options import (
+    LATEST_LANDMARK,
     AsJson,
     Attach,
     CohortPath,
-    DataKind,
     DateOrderChoice,
     DropIncomplete,
     Force,
@@ -21,9 +21,12 @@ from app.cli.options import (
     ReportPath,
     Scheduler,
     Seed,
+    ValidationData,
+    horizon_option,
     name_option,
 )
 from app.cli.output import print_json, print_table, print_warnings, say
+from app.prediction.horizon import DEFAULT_HORIZON
 from models.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,15 +44,18 @@ def validate(
     landmark: Annotated[
         list[str] | None,
         typer.Option(
-            help="Years since radiotherapy to predict from, such as 3 or 2,3,5. Default: 3."
+            "--landmark",
+            "--at",
+            metavar="YEARS",
+            help="Years since radiotherapy to predict from, such as 3 or 2,3,5. Default: 3.",
         ),
     ] = None,
-    horizon: Annotated[float, typer.Option(help="Years ahead.")] = 3,
+    horizon: Annotated[float, horizon_option("Years ahead.")] = DEFAULT_HORIZON,
     salvage_adt: Annotated[
         Literal["weight", "censor", "event", "ignore"],
         typer.Option(help="How to treat salvage ADT that starts after the landmark."),
     ] = "weight",
-    data: DataKind = "simulated",
+    data: ValidationData = "simulated",
     bootstrap: Annotated[
         int, typer.Option(min=50, max=10_000, help="Samples for intervals.")
     ] = 200,
@@ -57,7 +63,9 @@ def validate(
     endpoints: Annotated[
         Path | None, typer.Option(help="A CSV file for when each man's risk passed --threshold.")
     ] = None,
-    threshold: Annotated[float, typer.Option(help="The risk that --endpoints looks for.")] = 0.1,
+    threshold: Annotated[
+        float, typer.Option(min=0.001, max=0.999, help="The risk that --endpoints looks for.")
+    ] = 0.1,
     attach: Attach = None,
     cohort_name: Annotated[
         str, name_option("What the card calls the cohort.")
@@ -78,18 +86,15 @@ def validate(
     from app.validation import run
     from models.joint.file import to_bytes
 
-    years = numbers("--landmark", ",".join(landmark or ["3"]), float, 0, 60, most=_MOST_LANDMARKS)
+    given = ",".join(landmark or ["3"])
+    years = numbers("--landmark", given, float, 0, LATEST_LANDMARK, most=_MOST_LANDMARKS)
     plan = run.Plan(years, horizon, salvage_adt, data, bootstrap, seed)
-    if not 0 < horizon <= 30:
-        raise InputError("--horizon must be above 0 and at most 30.")
-    if not 0 < threshold < 1:
-        raise InputError("--threshold must be between 0 and 1.")
     if attach and model and attach.resolve() != model.resolve():
         raise InputError("--attach names the model to score and add to; leave out --model.")
     joint = read_model(attach or model)
     served, reading = ServedModel(joint), (population, date_order, drop_incomplete)
-    men = complete_cohort(cohort, *reading)
-    taught = complete_cohort(train, *reading) if train else None
+    men, facts = complete_cohort(cohort, *reading)
+    taught = complete_cohort(train, *reading)[0] if train else None
     report = report_path(report, "validate", as_json)
     inputs = (cohort, train, model, attach)
     check_outputs(report=report, table=endpoints, inputs=inputs, force=force)
@@ -115,9 +120,8 @@ def validate(
     if as_json:
         document = validation.model_dump(mode="json")
         first = document["landmarks"][0]
-        print_json(
-            {key: first[key] for key in ("landmark_years", "models", "differences")} | document
-        )
+        first = {key: first[key] for key in ("landmark_years", "models", "differences")}
+        print_json(first | document | facts)
     else:
         _print(validation)
 

@@ -43,11 +43,10 @@ class Errors(Record):
 class RefusalError(InputError):
     """There is no result, for the reasons given."""
 
-    def __init__(self, errors: Sequence[Error]) -> None:
+    def __init__(self, errors: Sequence[Error], source: str | None = None) -> None:
         self.errors = list(errors)
-        super().__init__(
-            "\n".join(f"{e.field}: {e.message}" if e.field else e.message for e in errors)
-        )
+        lines = (filter(None, (source, error.field, error.message)) for error in errors)
+        super().__init__("\n".join(map(": ".join, lines)))
 
     @classmethod
     def because(cls, code: str, field: str | None, message: str) -> "RefusalError":

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationError
 
+from app.prediction.horizon import DEFAULT_HORIZON, LONGEST_HORIZON, SHORTEST_HORIZON
 from app.prediction.notices import RefusalError
 from app.prediction.psa_test import Day
 from app.prediction.psa_test import PsaTest as PsaTest
@@ -11,7 +12,6 @@ from app.reading import values
 from models.record import Record
 
 MAX_TESTS = 500
-MAX_HORIZON_YEARS = 30
 Section = Literal["clinical", "risk_history", "next_test", "risk_crossing"]
 
 
@@ -70,7 +70,7 @@ class PredictionRequest(Record):
     as_of: Day | None = Field(
         default=None, description="The day up to which he has had no recurrence. Default: today."
     )
-    horizon_years: float = Field(default=3, ge=0.01, le=MAX_HORIZON_YEARS)
+    horizon_years: float = Field(default=DEFAULT_HORIZON, ge=SHORTEST_HORIZON, le=LONGEST_HORIZON)
     seed: int = Field(default=0, ge=0, lt=2**63)
     include: list[Section] = Field(
         default_factory=list, max_length=20, description="Optional sections to add to the answer."

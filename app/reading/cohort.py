@@ -98,7 +98,7 @@ def _tables(path: Path) -> list[Table]:
         content = tables.read_bytes(path)
         return [tables.from_workbook(content, str(path), s, _KEY, _COLUMNS[s]) for s in _COLUMNS]
     cause = "a cohort is a folder with patients.csv and psa.csv, or an .xlsx workbook"
-    raise BadFileError([Problem(str(path), None, None, cause)])
+    raise BadFileError.of(path, cause)
 
 
 def _read_tests(table: Table, clock: Clock, men: Patients) -> tuple[Tests, dict[str, int]]:

@@ -87,5 +87,5 @@ def _order_of(table: Table) -> dates.DateOrder | None:
     proof = dates.orders_proved(cells)
     if len(proof) > 1:
         cause = f"mixes dates with the day first ({proof['dmy']}) and month first ({proof['mdy']})"
-        raise BadFileError([Problem(table.name, None, None, cause)])
+        raise BadFileError.of(table.name, cause)
     return next(iter(proof), None)

@@ -8,6 +8,7 @@ import numpy as np
 import xarray
 from pydantic import ValidationError
 
+from app.reading.problems import BadFileError
 from models.arrays import Floats
 from models.errors import InputError
 from models.joint.draws import Draws
@@ -39,16 +40,16 @@ class OwnPosterior:
 def read_posterior(path: Path, level_link: LevelLink, error_df: float) -> OwnPosterior:
     """Read a NetCDF file, or raise `InputError`. Values are found by label, never by position."""
     if not path.is_file():
-        raise InputError(f"{path}: there is no such file.")
+        raise BadFileError.of(path, "there is no such file")
     try:
         tree = xarray.open_datatree(path, engine="h5netcdf")
     except (OSError, ValueError) as error:
-        raise InputError(f"{path}: this is not a NetCDF-4 file, or it is cut short.") from error
+        raise BadFileError.of(path, "this is not a NetCDF-4 file, or it is cut short") from error
     with tree:
         try:
             return _read(tree, level_link, error_df)
         except InputError as error:
-            raise InputError(f"{path}: {error}") from error
+            raise BadFileError.of(path, str(error)) from error
 
 
 def _read(tree: Any, level_link: LevelLink, error_df: float) -> OwnPosterior:

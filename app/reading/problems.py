@@ -32,3 +32,8 @@ class BadFileError(InputError):
         if len(problems) > MOST_SHOWN:
             lines.append(f"… and {len(problems) - MOST_SHOWN} more problems.")
         super().__init__("\n".join(filter(None, [*lines, advice])))
+
+    @classmethod
+    def of(cls, file: object, cause: str) -> "BadFileError":
+        """Refuse a whole file, for a cause that lies in no one row."""
+        return cls([Problem(str(file), None, None, cause)])

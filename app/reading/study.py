@@ -34,7 +34,7 @@ class Study:
             self.table = tables.from_csv(content, name, keys[0])
         self.require(columns)
         if not self.table.rows:
-            raise BadFileError([Problem(self.table.name, None, None, "has no rows of data")])
+            raise BadFileError.of(self.table.name, "has no rows of data")
         self._missing: list[tuple[int, str]] = []
 
     def require(self, columns: Sequence[str]) -> None:
@@ -91,7 +91,7 @@ class Study:
         proof = dates.orders_proved({cell for column in columns for cell in self.cells(column)})
         if order is None and len(proof) > 1:
             cause = f"has dates with the day first ({proof['dmy']}) and not ({proof['mdy']})"
-            raise BadFileError([Problem(self.table.name, None, None, cause)])
+            raise BadFileError.of(self.table.name, cause)
         order = order or next(iter(proof), None)
 
         def day(text: str) -> float:
@@ -159,7 +159,7 @@ class Study:
         self.raise_problems(advice)
         keep = ~np.isin(patient, patient[[row for row, _ in self._missing]])
         if not keep.any():
-            raise BadFileError([Problem(table.name, None, None, "every patient lacks some value")])
+            raise BadFileError.of(table.name, "every patient lacks some value")
         return keep
 
     def raise_problems(self, advice: str = "") -> None:

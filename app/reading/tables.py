@@ -75,9 +75,9 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
             too_large = path.stat().st_size > limit
             content = b"" if too_large else file.read(limit + 1)
     except OSError as error:
-        raise _whole_file(str(path), f"cannot be read ({error.strerror})") from error
+        raise BadFileError.of(path, f"cannot be read ({error.strerror})") from error
     if too_large or len(content) > limit:
-        raise _whole_file(str(path), f"is larger than the limit of {limit:,} bytes")
+        raise BadFileError.of(path, f"is larger than the limit of {limit:,} bytes")
     return content
 
 
@@ -86,7 +86,7 @@ def decode(content: bytes, name: str) -> str:
     try:
         return unicodedata.normalize("NFC", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        raise _whole_file(name, "is not UTF-8 text; save it with the UTF-8 encoding") from error
+        raise BadFileError.of(name, "is not UTF-8 text; save it with the UTF-8 encoding") from error
 
 
 def from_csv(content: bytes, name: str, key: str, known: Sequence[str] = ()) -> Table:
@@ -116,7 +116,7 @@ def from_workbook(
         titles = [title for title in workbook.sheet_names if column_name(title) == sheet]
         if not titles:
             found = ", ".join(workbook.sheet_names)
-            raise _whole_file(name, f"has no sheet named {sheet} (it has: {found})")
+            raise BadFileError.of(name, f"has no sheet named {sheet} (it has: {found})")
         grid = workbook.get_sheet_by_name(titles[0], load_merged_cells=False).to_python(
             skip_empty_area=False
         )
@@ -148,7 +148,7 @@ def sheet_with(content: bytes, name: str, key: str) -> str:
             ]
     if len(titles) != 1:
         advice = f" ({', '.join(titles)}); choose one with --sheet" if titles else ""
-        raise _whole_file(name, f"has {len(titles)} sheets with a column named {key}{advice}")
+        raise BadFileError.of(name, f"has {len(titles)} sheets with a column named {key}{advice}")
     return titles[0]
 
 
@@ -157,7 +157,7 @@ def _opened(content: bytes, name: str) -> Iterator[CalamineWorkbook]:
     try:
         yield CalamineWorkbook.from_filelike(io.BytesIO(content))
     except CalamineError as error:
-        raise _whole_file(name, f"cannot be read as an .xlsx workbook ({error})") from error
+        raise BadFileError.of(name, f"cannot be read as an .xlsx workbook ({error})") from error
 
 
 def _cell_text(cell: object) -> str:
@@ -197,7 +197,7 @@ def _table(
         if key in names:
             break
     else:
-        raise _whole_file(name, f"has no header row with a column named {key}")
+        raise BadFileError.of(name, f"has no header row with a column named {key}")
     twice = [column for column, count in Counter(names).items() if column and count > 1]
     if twice:
         raise BadFileError([Problem(name, header_row, c, "appears twice") for c in twice])
@@ -225,7 +225,3 @@ def _table(
         for index, where in split.items():
             table.fault(index, where, split_numbers.CAUSE)
     return table
-
-
-def _whole_file(name: str, cause: str) -> BadFileError:
-    return BadFileError([Problem(name, None, None, cause)])
