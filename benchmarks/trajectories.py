@@ -21,7 +21,9 @@ from models.joint.predict.population import Population
 from models.joint.predict.sampler import sample
 from models.parallel import run_each
 from models.simulation.departures import simulate_scenario
+from models.simulation.reference import Truth
 from models.validation import metrics
+from tests.support.histories import drawn_from_the_model
 
 TRAINING_MEN = 2400
 HORIZON = 3.0
@@ -109,6 +111,13 @@ def rescued(parametric, takeoff, cohort, men, without_takeoffs) -> None:
         )
 
 
+def false_alarms(spline: Population, count: int, seed: int) -> None:
+    """Print how often the guard stops men who are drawn from the spline's posterior mean."""
+    men = drawn_from_the_model(count, seed, Truth(spline.specification, spline.typical))
+    share = predict(spline, men)[1].mean()
+    print(f"Withheld at a random test: {share:.2%} of {len(men)} men drawn from the fitted spline.")
+
+
 def main() -> None:
     """Run one comparison."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -116,8 +125,12 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=Path("build/trajectories"))
     parser.add_argument("--men", type=int, default=4000, help="New men to judge on.")
     parser.add_argument("--seed", type=int, default=1, help="Of the cohort that is fitted.")
+    parser.add_argument("--guard", action="store_true", help="Only the spline's false alarms.")
     with study(parser) as args:
         model = partial(fitted, args.folder, args.scenario, seed=args.seed)
+        if args.guard:
+            false_alarms(model("spline"), args.men, args.seed + 100)
+            return
         cohort, men = simulate_scenario(args.scenario, args.men, args.seed + 100)
         if args.scenario == "takeoff":
             _, without = simulate_scenario("reference", args.men, args.seed + 100)

@@ -15,9 +15,9 @@ def man(years, psa, *, as_of=None, baseline=TYPICAL, below_limit=None):
     return Man(baseline, History(years, psa, below), years[-1] if as_of is None else as_of)
 
 
-def drawn_from_the_model(count, seed):
+def drawn_from_the_model(count, seed, truth=None):
     """Give simulated men, each as he was known at one of his tests."""
-    cohort, _ = simulate(int(count * 1.1) + 10, seed)
+    cohort, _ = simulate(int(count * 1.1) + 10, seed, truth)
     rng, first = np.random.default_rng(seed), cohort.first_test
     tested = np.flatnonzero(np.diff(first))[:count]
     return [cohort.man(i, cohort.tests.years[rng.integers(first[i], first[i + 1])]) for i in tested]
