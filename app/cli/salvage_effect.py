@@ -38,7 +38,7 @@ def salvage_effect(
         from app.reports.salvage import salvage_report
 
         write_and_say(report, salvage_report(found, summary))
-    notes = salvage.notes(found, summary)
+    notes = [*salvage.doubts(found, summary), salvage.ESTIMANDS]
     if as_json:
         facts |= {"simulated": men.simulated, "notes": facts["notes"] + notes}
         print_json(found.model_dump() | facts)

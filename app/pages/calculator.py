@@ -10,6 +10,7 @@ from app.pages.form import MAX_UNREAD, Form
 from app.pages.importing import bring_in
 from app.pages.views import NOT_KEPT, form_page, outcome_page
 from app.prediction.catalogue import Catalogue
+from app.prediction.limits import HIGHEST_DOSE, LOWEST_DOSE
 from app.prediction.request import MAX_TESTS
 from app.reading.history.files import MAX_BYTES
 from app.templating import page
@@ -37,7 +38,13 @@ async def example(models: Models) -> HTMLResponse:
 async def who_it_is_for(models: Models) -> HTMLResponse:
     """Say whom the active models are for."""
     populations = [model.header.population for model in models.models]
-    return page("who_it_is_for.html", model=models.default, populations=populations)
+    return page(
+        "who_it_is_for.html",
+        model=models.default,
+        populations=populations,
+        lowest_dose=LOWEST_DOSE,
+        highest_dose=HIGHEST_DOSE,
+    )
 
 
 @router.get("/how-it-works")

@@ -83,7 +83,7 @@ def _changes(candidate: ServedModel, active: ServedModel | None) -> Iterator[tup
         yield (
             "unsuited_trajectory",
             "Its PSA curve cannot rise to a plateau as hormones wear off, so it takes that for a "
-            "lasting rise. Refit it with --trajectory spline.",
+            "lasting rise. Refit it with the spline trajectory, the default for these men.",
         )
     if active is None:
         return

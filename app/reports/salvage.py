@@ -17,7 +17,8 @@ def salvage_report(effect: SalvageEffect, summary: Summary) -> bytes:
         simulated=summary.simulated,
         headline=salvage.headline(summary),
         ratios=salvage.ratios(effect),
-        notes=salvage.notes(effect, summary),
+        doubts=salvage.doubts(effect, summary),
+        estimands=salvage.ESTIMANDS,
         forest=_forest(effect),
         weights=[
             [name, f"{w.mean:.2f}", f"{w.largest:.1f}", f"{w.effective_sample_size:.0f}"]

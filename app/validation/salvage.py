@@ -9,6 +9,11 @@ METHODS = {
     "sequential_stratification": ("Sequential stratification", "a man's own"),
     "marginal_structural": ("Marginal structural model", "the population's"),
 }
+ESTIMANDS = (
+    "The marginal structural model estimates the effect on a population, as a trial among the men "
+    "who became candidates for ADT would. The two-stage model and sequential stratification "
+    "estimate the effect on a man's own hazard. The two kinds need not agree."
+)
 _SOUND_MEAN_WEIGHT = 0.8
 _ENOUGH_EVENTS = 25
 
@@ -32,13 +37,9 @@ def ratios(effect: SalvageEffect) -> tuple[list[str], list[list[str]]]:
     return ["Method", "Hazard ratio", "95% interval", "Effect estimated"], rows
 
 
-def notes(effect: SalvageEffect, summary: Summary) -> list[str]:
-    """Say how to read the marginal estimate, and when not to trust the estimates."""
-    found = [
-        "The marginal structural model estimates the effect on a population, as a trial among the "
-        "men who became candidates for ADT would. The other two methods estimate the effect on a "
-        "man's own hazard. The two kinds need not agree."
-    ]
+def doubts(effect: SalvageEffect, summary: Summary) -> list[str]:
+    """Say when not to trust the estimates."""
+    found = []
     if (events := summary.recurrences_after_salvage_adt) < _ENOUGH_EVENTS:
         found.append(
             f"Only {events} recurrences followed salvage ADT. With so few, any of these estimates "

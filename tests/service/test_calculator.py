@@ -161,6 +161,19 @@ def test_how_it_works_shows_the_card_of_the_active_model(client):
     assert client.get("/api/v1/models/active").json()["id"] in client.get("/how-it-works").text
 
 
+def test_who_it_is_for_gives_the_doses_and_what_hides_a_rise(client):
+    text = client.get("/who-it-is-for").text
+    assert "55 to 85 Gy" in text
+    assert "finasteride" in text
+
+
+def test_the_card_explains_recurrences_that_may_be_psa_rises(served):
+    training = served.card.training.model_copy(update={"recurrences_on_phoenix_dates": True})
+    draw, doubt = environment.get_template("model_card.html").module.model_card, "may be PSA rises"
+    assert doubt in draw(served.card.model_copy(update={"training": training}))
+    assert doubt not in draw(served.card)
+
+
 def test_the_card_keeps_a_simulated_validation_apart_from_a_real_one(served):
     landmark = LandmarkSummary(
         landmark_years=3,

@@ -211,8 +211,10 @@ def test_salvage_effect_sees_through_the_confounding(tmp_path):
 
 def test_salvage_effect_warns_of_a_small_cohort(tmp_path):
     cohort = written(simulate(600, seed=1)[0], tmp_path / "cohort")
-    notes = json.loads(psacast("salvage-effect", cohort, "--json").stdout)["notes"]
-    assert any("can be far off" in note for note in notes)
+    report = tmp_path / "report.html"
+    found = json.loads(psacast("salvage-effect", cohort, "--report", report, "--json").stdout)
+    assert any("can be far off" in note for note in found["notes"])
+    assert "can be far off" in report.read_text().partition("<svg")[0]
 
 
 def test_salvage_effect_with_too_few_treated_men_gets_a_reason(tmp_path):
