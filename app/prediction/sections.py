@@ -8,6 +8,8 @@ from pydantic import Field
 from app.prediction.psa_test import PsaTest
 from models.record import Record
 
+_MAY_BE_TOO_LOW = {"psa_higher_than_expected", "psa_rising", "psa_rising_after_hormones"}
+
 
 def optional(description: str = "Only when `include` names it.") -> Any:
     """Declare a field that is left out of the JSON when it has no value."""
@@ -63,7 +65,7 @@ class RiskAtTest(Record):
     @property
     def doubted(self) -> bool:
         """Tell whether a rise in PSA means that this risk may be too low."""
-        return "psa_higher_than_expected" in self.warnings
+        return not _MAY_BE_TOO_LOW.isdisjoint(self.warnings)
 
 
 class RiskHistory(Record):

@@ -161,6 +161,15 @@ def test_how_it_works_shows_the_card_of_the_active_model(client):
     assert client.get("/api/v1/models/active").json()["id"] in client.get("/how-it-works").text
 
 
+def test_a_visit_at_which_psa_had_doubled_is_marked_as_maybe_too_low(client):
+    def table(values):
+        text = client.post("/", data=typed(series([*settled(4), *values]))).text
+        return text.partition('id="history-table"')[2].partition("</table>")[0]
+
+    assert table([0.7, 1.0, 1.4, 2.0]).count("may be too low") == 1
+    assert "may be too low" not in table([0.6, 0.7])
+
+
 def test_who_it_is_for_gives_the_doses_and_what_hides_a_rise(client):
     text = client.get("/who-it-is-for").text
     assert "55 to 85 Gy" in text
