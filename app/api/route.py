@@ -7,16 +7,15 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
-from pydantic_core import from_json
 
 from app.dependencies import require_client
+from app.reading.files import strict_json
 
 
 class _StrictRequest(Request):
     async def json(self) -> Any:
-        """Refuse what the standard parser lets in: NaN, lone surrogates and bottomless nesting."""
         try:
-            return from_json((await self.body()).removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+            return strict_json(await self.body())
         except ValueError as error:
             raise json.JSONDecodeError(str(error), "", 0) from None
 

@@ -79,17 +79,15 @@ def predict(
 
 
 def _one_man(model: "ServedModel", path: Path, given: dict[str, float], as_json: bool) -> None:
-    from pydantic_core import from_json
-
     from app.prediction import predict
     from app.prediction.notices import RefusalError
     from app.prediction.request import parse_request
-    from app.reading.tables import decode, read_bytes
+    from app.reading.files import decode, read_bytes, strict_json
 
     text = decode(read_bytes(path, _MAX_REQUEST_BYTES), str(path))
     try:
         try:
-            document = from_json(text, allow_inf_nan=False)
+            document = strict_json(text.encode())
         except ValueError as error:
             raise RefusalError.because("invalid_json", None, f"Not valid JSON: {error}.") from None
         request = parse_request(document | given if isinstance(document, dict) else document)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from app.reading import tables, values
+from app.reading import tables, values, workbooks
 from app.reading.cohort_patients import PatientsRead, read_patients
 from app.reading.cohort_times import Clock
 from app.reading.dates import DateOrder
+from app.reading.files import read_bytes
 from app.reading.history.vocabulary import UNIT
 from app.reading.problems import BadFileError, Problem
 from app.reading.tables import Table
@@ -91,12 +92,12 @@ def _tables(path: Path) -> list[Table]:
         files = {file.name.lower(): file for file in sorted(path.iterdir())}
         paths = {name: files.get(f"{name}.csv", path / f"{name}.csv") for name in _COLUMNS}
         return [
-            tables.from_csv(tables.read_bytes(file), str(file), _KEY, _COLUMNS[name])
+            tables.from_csv(read_bytes(file), str(file), _KEY, _COLUMNS[name])
             for name, file in paths.items()
         ]
     if path.suffix.lower() == ".xlsx" or not path.exists():
-        content = tables.read_bytes(path)
-        return [tables.from_workbook(content, str(path), s, _KEY, _COLUMNS[s]) for s in _COLUMNS]
+        content = read_bytes(path)
+        return [workbooks.from_workbook(content, str(path), s, _KEY, _COLUMNS[s]) for s in _COLUMNS]
     cause = "a cohort is a folder with patients.csv and psa.csv, or an .xlsx workbook"
     raise BadFileError.of(path, cause)
 

@@ -84,8 +84,4 @@ def _years(text: str) -> float:
 
 def _order_of(table: Table) -> dates.DateOrder | None:
     cells = (cell for name in _DATE_COLUMNS for cell in dict.fromkeys(table.columns.get(name, ())))
-    proof = dates.orders_proved(cells)
-    if len(proof) > 1:
-        cause = f"mixes dates with the day first ({proof['dmy']}) and month first ({proof['mdy']})"
-        raise BadFileError.of(table.name, cause)
-    return next(iter(proof), None)
+    return dates.order_of(cells, table.name)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Literal
 
+from app.reading.problems import BadFileError
 from app.reading.values import shown
 
 DateOrder = Literal["dmy", "mdy"]
@@ -45,6 +46,15 @@ def orders_proved(texts: Iterable[str]) -> dict[DateOrder, str]:
             if min(first, second) <= 12 < max(first, second) <= 31:
                 proof.setdefault("dmy" if first > 12 else "mdy", text)
     return proof
+
+
+def order_of(cells: Iterable[str], file: str) -> DateOrder | None:
+    """Give the order that a table's dates prove, if any. Both at once raise `BadFileError`."""
+    proof = orders_proved(cells)
+    if len(proof) > 1:
+        cause = f"mixes dates with the day first ({proof['dmy']}) and month first ({proof['mdy']})"
+        raise BadFileError.of(file, cause)
+    return next(iter(proof), None)
 
 
 def read_date(text: str, order: DateOrder | None = None) -> date:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from app.reading.tables import read_bytes
+from app.reading.files import read_bytes
 from app.resources import REFERENCE_MODEL
 from models.errors import ModelFileError
 from models.joint import file

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from app.reading import dates, tables, values
+from app.reading import dates, tables, values, workbooks
+from app.reading.files import read_bytes
 from app.reading.problems import BadFileError, Problem
 from models.arrays import Bools, Floats, Ints
 from models.errors import InputError
@@ -26,10 +27,10 @@ class Study:
         keys = [tables.column_name(column) for column in columns]
         if twice := [key for key, count in Counter(keys).items() if count > 1]:
             raise InputError(f"The column {twice[0]} is named twice; each has only one role.")
-        content, name = tables.read_bytes(path), str(path)
+        content, name = read_bytes(path), str(path)
         if path.suffix.lower() == ".xlsx":
-            title = tables.column_name(sheet or tables.sheet_with(content, name, keys[0]))
-            self.table = tables.from_workbook(content, name, title, keys[0])
+            title = tables.column_name(sheet or workbooks.sheet_with(content, name, keys[0]))
+            self.table = workbooks.from_workbook(content, name, title, keys[0])
         else:
             self.table = tables.from_csv(content, name, keys[0])
         self.require(columns)
@@ -88,11 +89,8 @@ class Study:
 
     def days(self, columns: Sequence[str], order: dates.DateOrder | None) -> list[Floats]:
         """Read columns of dates, which may have empty cells, as day numbers."""
-        proof = dates.orders_proved({cell for column in columns for cell in self.cells(column)})
-        if order is None and len(proof) > 1:
-            cause = f"has dates with the day first ({proof['dmy']}) and not ({proof['mdy']})"
-            raise BadFileError.of(self.table.name, cause)
-        order = order or next(iter(proof), None)
+        cells = (cell for column in columns for cell in dict.fromkeys(self.cells(column)))
+        order = order or dates.order_of(cells, self.table.name)
 
         def day(text: str) -> float:
             return dates.read_cell(text, order).toordinal()

@@ -1,25 +1,20 @@
-"""CSV files and workbook sheets as tables of text: the one reader behind every command."""
+"""Tables of text, from a CSV file or any other rows: the one reader behind every command."""
 
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise
-from pathlib import Path
 from typing import SupportsIndex, TypeVar
 
-from python_calamine import CalamineError, CalamineWorkbook
-
 from app.reading import split_numbers, values
+from app.reading.files import decode
 from app.reading.problems import BadFileError, Problem
 
-MAX_BYTES = 500_000_000
-_HEADER_WITHIN_ROWS = 30
+HEADER_WITHIN_ROWS = 30
 _WITH_DECIMALS = ("psa", "baseline_psa", "salvage_adt_years")
 _TOO_MANY_CELLS = "has more cells than the header; is there a decimal comma in a CSV with commas?"
 Row = tuple[int, list[str]]
@@ -68,27 +63,6 @@ def column_name(header: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", without_unit))
 
 
-def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    """Read a file that is within a size limit."""
-    try:
-        with path.open("rb") as file:
-            too_large = path.stat().st_size > limit
-            content = b"" if too_large else file.read(limit + 1)
-    except OSError as error:
-        raise BadFileError.of(path, f"cannot be read ({error.strerror})") from error
-    if too_large or len(content) > limit:
-        raise BadFileError.of(path, f"is larger than the limit of {limit:,} bytes")
-    return content
-
-
-def decode(content: bytes, name: str) -> str:
-    """Turn a file's bytes into text."""
-    try:
-        return unicodedata.normalize("NFC", content.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise BadFileError.of(name, "is not UTF-8 text; save it with the UTF-8 encoding") from error
-
-
 def from_csv(content: bytes, name: str, key: str, known: Sequence[str] = ()) -> Table:
     """Read a CSV file whose header is the first row that names the column `key`.
 
@@ -97,74 +71,15 @@ def from_csv(content: bytes, name: str, key: str, known: Sequence[str] = ()) -> 
     text = decode(content, name)
 
     def header_width(delimiter: str) -> int:
-        top = islice(_csv_rows(text, delimiter, name, strict=False), _HEADER_WITHIN_ROWS)
+        top = islice(_csv_rows(text, delimiter, name, strict=False), HEADER_WITHIN_ROWS)
         return max((len(cells) for _, cells in top if key in _names(cells, known)), default=0)
 
     delimiter = max(",;\t|", key=header_width)
-    table = _table(
+    table = from_rows(
         name, _csv_rows(text, delimiter, name, strict=True), key, known, commas=delimiter == ","
     )
     table.usual_decimal_mark = "." if delimiter == "," else None
     return table
-
-
-def from_workbook(
-    content: bytes, name: str, sheet: str, key: str, known: Sequence[str] = ()
-) -> Table:
-    """Read one sheet of an `.xlsx` workbook, as `from_csv` reads a file."""
-    with _opened(content, name) as workbook:
-        titles = [title for title in workbook.sheet_names if column_name(title) == sheet]
-        if not titles:
-            found = ", ".join(workbook.sheet_names)
-            raise BadFileError.of(name, f"has no sheet named {sheet} (it has: {found})")
-        grid = workbook.get_sheet_by_name(titles[0], load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
-    rows = ((number, [_cell_text(cell) for cell in row]) for number, row in enumerate(grid, 1))
-    return _table(f"{name}, sheet {sheet}", rows, key, known)
-
-
-def workbook_rows(content: bytes, name: str) -> list[list[str]]:
-    """Give the rows of every sheet of an `.xlsx` workbook as text, with no header expected."""
-    with _opened(content, name) as workbook:
-        sheets = [
-            workbook.get_sheet_by_name(title, load_merged_cells=False).to_python()
-            for title in workbook.sheet_names
-        ]
-    return [[_cell_text(cell) for cell in row] for grid in sheets for row in grid]
-
-
-def sheet_with(content: bytes, name: str, key: str) -> str:
-    """Name the one sheet of an `.xlsx` workbook that has a column named `key`."""
-    with _opened(content, name) as workbook:
-        titles = workbook.sheet_names
-        if len(titles) > 1:
-            sheets = (workbook.get_sheet_by_name(title) for title in titles)
-            titles = [
-                sheet.name
-                for sheet in sheets
-                for top in [sheet.to_python(nrows=_HEADER_WITHIN_ROWS)]
-                if any(column_name(str(cell)) == key for row in top for cell in row)
-            ]
-    if len(titles) != 1:
-        advice = f" ({', '.join(titles)}); choose one with --sheet" if titles else ""
-        raise BadFileError.of(name, f"has {len(titles)} sheets with a column named {key}{advice}")
-    return titles[0]
-
-
-@contextmanager
-def _opened(content: bytes, name: str) -> Iterator[CalamineWorkbook]:
-    try:
-        yield CalamineWorkbook.from_filelike(io.BytesIO(content))
-    except CalamineError as error:
-        raise BadFileError.of(name, f"cannot be read as an .xlsx workbook ({error})") from error
-
-
-def _cell_text(cell: object) -> str:
-    if not isinstance(cell, float):
-        return unicodedata.normalize("NFC", str(cell)).strip()
-    # A trailing zero keeps a true 1.234 from looking like a thousand and more.
-    return str(int(cell)) if cell.is_integer() else re.sub(r"\.\d{3}$", r"\g<0>0", repr(cell))
 
 
 def _csv_rows(text: str, delimiter: str, name: str, *, strict: bool) -> Iterator[Row]:
@@ -189,10 +104,11 @@ def _names(header: list[str], known: Sequence[str]) -> list[str]:
     return [find(cell) or find(column_name(cell)) or column_name(cell) for cell in header]
 
 
-def _table(
+def from_rows(
     name: str, rows: Iterator[Row], key: str, known: Sequence[str], *, commas: bool = False
 ) -> Table:
-    for header_row, header in islice(rows, _HEADER_WITHIN_ROWS):  # noqa: B007
+    """Find the header among numbered rows of cells, and make a table of the rest."""
+    for header_row, header in islice(rows, HEADER_WITHIN_ROWS):  # noqa: B007
         names = _names(header, known)
         if key in names:
             break

@@ -3,10 +3,10 @@
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json
 from typing_extensions import TypedDict
 
 from app.prediction.notices import Error, RefusalError
+from app.reading.files import strict_json
 
 T = TypeVar("T")
 
@@ -181,7 +181,7 @@ def malformed(path: str | None, message: str, code: str = "invalid_structure") -
 def decode(body: bytes) -> Any:
     """Parse strict JSON."""
     try:
-        return from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        return strict_json(body)
     except ValueError as error:
         raise malformed(None, f"The body is not valid JSON: {error}.", "invalid_json") from None
 

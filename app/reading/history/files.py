@@ -5,7 +5,8 @@ import re
 import zipfile
 import zlib
 
-from app.reading import tables
+from app.reading import workbooks
+from app.reading.files import decode
 from models.errors import InputError
 
 MAX_BYTES = 1_000_000
@@ -26,9 +27,9 @@ def file_text(content: bytes) -> str:
             "and paste them, or type them."
         )
     if not content.startswith(b"PK\x03\x04"):
-        return tables.decode(content, _NAME)
+        return decode(content, _NAME)
     _check_size(content)
-    rows = tables.workbook_rows(content, _NAME)
+    rows = workbooks.workbook_rows(content, _NAME)
     return "\n".join("\t".join(" ".join(cell.split()) for cell in row) for row in rows)
 
 
