@@ -41,7 +41,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         # FastAPI's own telemetry would export exceptions' messages, which can quote a request.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.state.settings = settings
     app.state.live = live
     for routes in (
         predictions,

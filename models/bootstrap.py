@@ -1,7 +1,7 @@
 """The bootstrap over patients. The seed fixes the result, however many processes share the work."""
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -68,10 +68,9 @@ def rows_of(first_row: Ints, drawn: Ints) -> tuple[Ints, Ints]:
 def resample(cohort: Cohort, drawn: Ints) -> Cohort:
     """Give the cohort of drawn men. A man's copies keep his id, and so stay in one fold."""
     men, tests = cohort.patients, cohort.tests
-    columns = {field.name: getattr(men, field.name) for field in fields(men)}
     rows, man = rows_of(cohort.first_test, drawn)
     return replace(
         cohort,
-        patients=replace(men, **{k: v[drawn] for k, v in columns.items() if v is not None}),
+        patients=men.where(drawn),
         tests=Tests(man, tests.years[rows], tests.psa[rows], tests.below_limit[rows]),
     )

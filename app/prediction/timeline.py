@@ -4,13 +4,12 @@ import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from app.prediction.notices import Caution, Error, RefusalError
+from app.prediction.psa_test import history_of
 from app.prediction.request import PredictionRequest, PsaTest
 from app.reading import dates, values
 from models.cohort.clinical import DAYS_PER_YEAR, eqd2
-from models.cohort.records import Baseline, Man, Tests
+from models.cohort.records import Baseline, Man
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,7 @@ def timeline(request: PredictionRequest) -> Timeline:
         raise RefusalError(errors)
 
     since = [test for test in given if test.date >= start]
-    tests = Tests.tidy(
-        np.zeros(len(since), dtype=int),
-        np.array([(test.date - start).days / DAYS_PER_YEAR for test in since]),
-        np.array([test.value for test in since], dtype=float),
-        np.array([test.below_limit for test in since], dtype=bool),
-    )
+    tests = history_of(since, start)
     columns = zip(tests.years.tolist(), tests.psa.tolist(), tests.below_limit.tolist(), strict=True)
     kept = [PsaTest(date=years_after(start, t), value=v, below_limit=b) for t, v, b in columns]
     baseline = Baseline(
@@ -54,7 +48,7 @@ def timeline(request: PredictionRequest) -> Timeline:
         gleason=request.gleason or values.GLEASON_OF_GRADE_GROUP[request.grade_group or 0],
         eqd2_gy=None if request.dose_gy is None else eqd2(request.dose_gy, request.fractions),
     )
-    man = Man(baseline, tests.history(), (as_of - start).days / DAYS_PER_YEAR)
+    man = Man(baseline, tests, (as_of - start).days / DAYS_PER_YEAR)
     cautions = list(_set_aside(len(given), since, len(kept)))
     return Timeline(man, start, as_of, kept, cautions, bool(request.initial_adt))
 

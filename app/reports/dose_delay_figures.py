@@ -8,7 +8,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from app.reports.page import COLOURS, new_figure, plain, svg
+from app.reports.page import COLOURS, new_figure, new_grid, plain, svg
 from models.arrays import Floats
 from models.dose_delay.courses import Courses, Delivery
 from models.dose_delay.results import Effects
@@ -104,10 +104,7 @@ def _numbers(courses: Courses) -> list[int]:
 
 
 def _grid(count: int, widest: int) -> tuple[Figure, list[Axes]]:
-    figure, panels = new_figure(min(count, widest), -(-count // widest), height=2.6)
-    for spare in panels[count:]:
-        spare.set_visible(False)
-    return figure, panels[:count]
+    return new_grid(count, min(count, widest), height=2.6)
 
 
 def _plain_log(axis: Axis) -> None:

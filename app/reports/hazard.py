@@ -7,7 +7,7 @@ from itertools import count
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from app.reports.page import COLOURS, new_figure, plain, render, svg
+from app.reports.page import COLOURS, new_figure, new_grid, plain, render, svg
 from models.peann.results import Curves, HazardShape, Node, Panel, Point
 
 CURVE_HEADERS = ("Time", "Control hazard", "Treated hazard", "Log hazard ratio", "95% interval")
@@ -102,11 +102,10 @@ def _hazards(axes: Axes, curves: Curves, shape: HazardShape) -> None:
 
 def _panel(panel: Panel, shape: HazardShape, time: str) -> tuple[Markup, Markup]:
     columns = panel.columns if panel.columns <= _PANELS_IN_A_ROW + 1 else _PANELS_IN_A_ROW
-    rows = -(-len(panel.subgroups) // columns)
     drawn: list[Markup] = []
     for what in ("Adjusted hazard", "Log hazard ratio"):
-        figure, axes = new_figure(columns, rows, height=2.7, sharex=True, sharey=True)
-        for ax, group in zip(axes, panel.subgroups, strict=False):
+        figure, axes = new_grid(len(panel.subgroups), columns, height=2.7, sharex=True, sharey=True)
+        for ax, group in zip(axes, panel.subgroups, strict=True):
             name = textwrap.fill(group.name, 110 // columns)
             counts = f"{group.patients:,} patients, {group.events:,} events"
             ax.set_title(f"{plain(name)}\n{counts}", fontsize=9)
@@ -114,8 +113,6 @@ def _panel(panel: Panel, shape: HazardShape, time: str) -> tuple[Markup, Markup]
                 band(ax, group.log_hazard_ratio)
             else:
                 _hazards(ax, group, shape)
-        for spare in axes[len(panel.subgroups) :]:
-            spare.set_visible(False)
         if not drawn:
             axes[0].set_ylim(bottom=0)
             legend = axes[0].get_legend_handles_labels()

@@ -29,6 +29,16 @@ def new_figure(
     return figure, panels
 
 
+def new_grid(
+    count: int, columns: int, *, height: float, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """Start a figure with so many panels, in as many rows as they need."""
+    figure, panels = new_figure(columns, -(-count // columns), height=height, **shared)
+    for spare in panels[count:]:
+        spare.set_visible(False)
+    return figure, panels[:count]
+
+
 def plain(label: str) -> str:
     """Keep users' text as text in a figure, where a pair of $ would start a formula."""
     return label.replace("$", r"\$")

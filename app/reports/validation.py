@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from app.reports.hazard import band
-from app.reports.page import COLOURS, new_figure, render, svg
+from app.reports.page import COLOURS, new_figure, new_grid, render, svg
 from app.validation import tables
 from app.validation.run import Validation
 from models.validation.results import Landmark
@@ -53,14 +53,12 @@ def _calibration(found: Landmark, horizon: float) -> Markup:
 
 def _departures(found: Landmark) -> Markup:
     groups = found.hazard_departures
-    figure, panels = new_figure(4, -(-len(groups) // 4), height=2.1, sharex=True, sharey=True)
-    for panel, group in zip(panels, groups, strict=False):
+    figure, panels = new_grid(len(groups), 4, height=2.1, sharex=True, sharey=True)
+    for panel, group in zip(panels, groups, strict=True):
         band(panel, group.log_ratio)
         counts = f"{group.observed:.0f} seen, {group.expected:.0f} expected"
         panel.set_title(f"{group.name}\n{counts}", fontsize=9)
-    for spare in panels[len(groups) :]:
-        spare.set_visible(False)
-    for lowest in panels[: len(groups)][-4:]:
+    for lowest in panels[-4:]:
         lowest.tick_params(labelbottom=True)
     figure.supxlabel(f"Years from year {found.landmark_years:g}", fontsize=10)
     figure.supylabel("Log of observed / predicted hazard", fontsize=10)

@@ -110,8 +110,8 @@ class Patients:
     def __len__(self) -> int:
         return len(self.patient_id)
 
-    def where(self, keep: Bools) -> "Patients":
-        """Keep the marked men."""
+    def where(self, keep: Bools | Ints) -> "Patients":
+        """Pick men by mark or by position."""
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(self, **{k: v[keep] for k, v in columns.items() if v is not None})
 

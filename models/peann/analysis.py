@@ -10,7 +10,7 @@ from models.arrays import Bools, Floats
 from models.bootstrap import percentile_interval
 from models.peann import ensemble, tree
 from models.peann.cells import Cells, as_inputs, split_follow_up
-from models.peann.results import Curves, HazardShape, Panel, Point
+from models.peann.results import Curves, HazardShape, Panel, points
 from models.peann.rounding import Direction, Rounding
 from models.peann.trial import Trial
 from models.variables import Variable
@@ -127,12 +127,6 @@ def analyse(
         tree=tree.grow([trial.treatment, *trial.covariates], incidence),
         notes=notes,
     )
-
-
-def points(times: Floats, values: Floats) -> list[Point]:
-    """Pair times with rows of estimates, lower limits and upper limits, to six digits."""
-    rows = (map(float, map("{:.6g}".format, row)) for row in zip(times, *values, strict=True))
-    return [Point(time=t, estimate=e, lower=min(a, e), upper=max(b, e)) for t, e, a, b in rows]
 
 
 def _panels(trial: Trial, crossed: Sequence[str] | None) -> list[list[Variable]]:

@@ -8,9 +8,8 @@ import numpy as np
 from models.arrays import Floats
 from models.bootstrap import percentile_interval
 from models.peann import ensemble
-from models.peann.analysis import points
 from models.peann.cells import Cells
-from models.peann.results import Departure
+from models.peann.results import Departure, points
 from models.peann.trial import coded
 from models.survival.spells import Spells
 from models.variables import Variable

@@ -1,5 +1,6 @@
 """What an analysis of the hazard reports."""
 
+from models.arrays import Floats
 from models.interval import Interval
 from models.peann.ensemble import Setting
 from models.record import Record
@@ -63,3 +64,9 @@ class HazardShape(Curves):
     panels: list[Panel]
     tree: Node
     notes: list[str]
+
+
+def points(times: Floats, values: Floats) -> list[Point]:
+    """Pair times with rows of estimates, lower limits and upper limits, to six digits."""
+    rows = (map(float, map("{:.6g}".format, row)) for row in zip(times, *values, strict=True))
+    return [Point(time=t, estimate=e, lower=min(a, e), upper=max(b, e)) for t, e, a, b in rows]

@@ -35,10 +35,8 @@ def cumulative_weights(chance: Floats, patient: Ints, numerator: Floats | float 
     return np.exp(np.minimum(cumulative_sum(np.log(ratio), patient), 50))
 
 
-def truncate(weights: Floats, *, cap: float = np.inf, percentile: float = 100) -> Floats:
-    """Cut weights down to a cap, or to a percentile of those that are not 0, if that is less."""
-    if percentile < 100 and weights.any():
-        cap = min(cap, float(np.percentile(weights[weights > 0], percentile)))
+def truncate(weights: Floats, *, cap: float) -> Floats:
+    """Cut weights down to a cap."""
     return np.minimum(weights, cap)
 
 

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-import numpy as np
-
 from app.ehr.record.chart import Chart, Item
 from app.ehr.record.findings import Claim, Findings, Use
 from app.ehr.record.psa_results import Result, find_results
+from app.prediction.psa_test import history_of
 from app.prediction.request import PsaTest
 from models.cohort import course
-from models.cohort.records import Tests
 
 _BASELINE_WINDOW = timedelta(days=366)
 
@@ -93,10 +91,4 @@ def _use(test: PsaTest, item: Item | None) -> Use:
 
 
 def _meets_phoenix(tests: Sequence[PsaTest]) -> bool:
-    history = Tests.tidy(
-        np.zeros(len(tests), dtype=int),
-        np.array([test.date.toordinal() for test in tests], dtype=float),
-        np.array([test.value for test in tests], dtype=float),
-        np.array([test.below_limit for test in tests], dtype=bool),
-    ).history()
-    return bool(course.meets_phoenix(history)[-1:].any())
+    return bool(course.meets_phoenix(history_of(tests, date.min))[-1:].any())
