@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import cli
+from models.joint import file
 from tests.support.model_files import altered
 
 OUT = "--out out"
@@ -90,3 +91,15 @@ def test_recalibrating_on_clean_data_keeps_the_warning_of_psa_failures(cohort_fo
     document, _ = run(f"recalibrate {cohort_folder} --model old {OUT}")
     assert "recurrences_on_phoenix_dates" not in document["recalibration"]
     assert "fitted_to_psa_failure" in [warning["code"] for warning in document["warnings"]]
+
+
+def test_a_new_model_is_printed_with_its_warnings(cohort_folder, monkeypatch):
+    doubtful = file.from_bytes(altered({"training": {"recurrences_on_phoenix_dates": True}}))
+    monkeypatch.setattr("models.joint.fit.fitting.fit", lambda *_: doubtful)
+    command = f"fit {cohort_folder} --no-regimes --force {OUT}"
+    document, _ = run(command)
+    assert (document["dropped_incomplete"], document["file"]) == (0, "out")
+    assert "fitted_to_psa_failure" in [warning["code"] for warning in document["warnings"]]
+    printed = CliRunner().invoke(cli, command.split()).stdout
+    assert "Its risks may be too high." in printed
+    assert printed.endswith(f"Wrote model {document['id']} to out\n")
