@@ -86,8 +86,9 @@ def measure_psacast(folder: Path) -> tuple[dict, list[dict]]:
     ours["command"] = seconds / json.loads(done.stdout)["patients"]
 
     requests, model = chosen_requests(folder), ServedModel(read_model(folder / "model"))
-    risks, seconds = timed(Scorer(model, 3, 0).risks, read_cohort(folder).cohort, LANDMARK)
-    ours["scoring"] = seconds / len(risks)
+    cohort = read_cohort(folder).cohort
+    scored = [timed(Scorer(model, 3, 0).risks, cohort, LANDMARK) for _ in range(3)]
+    ours["scoring"] = np.median([seconds / len(risks) for risks, seconds in scored])
     runs = [
         [timed(predict, model, parse_request(request | {"seed": seed})) for seed in range(30)]
         for request in requests

@@ -1,6 +1,8 @@
 """The gate in front of every risk: a man gets his posterior only if it is safe to show."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -11,9 +13,11 @@ from models.cohort import course
 from models.cohort.records import Man
 from models.joint.predict import forecast
 from models.joint.predict.guard import Pattern, pattern
-from models.joint.predict.sampler import Posterior, sample
+from models.joint.predict.sampler import Posterior, sample_each
 
 DECIMALS = 5
+AT_ONCE = 64
+"""The number of men that `assess_each` does most quickly."""
 RISING_BEYOND_MODEL = Error(
     code="psa_rising_beyond_model",
     field="psa",
@@ -58,23 +62,51 @@ class Assessment:
 def assess(
     model: ServedModel, man: Man, *, horizon_years: float, seed: int, known_untreated: bool
 ) -> Assessment:
-    """Sample an eligible man's posterior, or raise `RefusalError`.
+    """Sample an eligible man's posterior, or raise `RefusalError`."""
+    [found] = assess_each(
+        model, [man], horizon_years=horizon_years, seed=seed, known_untreated=known_untreated
+    )
+    if isinstance(found, RefusalError):
+        raise found
+    return found
 
-    A rise beyond the model is reported first, and even when something else also stops the result,
-    because it is the one refusal that he must act on.
-    """
-    notices = list(limits.check(model.header, man, horizon_years))
+
+def assess_each(
+    model: ServedModel,
+    men: Sequence[Man],
+    *,
+    horizon_years: float,
+    seed: int,
+    known_untreated: bool,
+) -> list[Assessment | RefusalError]:
+    """Give each man what `assess` would, at less cost."""
+    noticed = [list(_notices(model, man, horizon_years, known_untreated)) for man in men]
+    complete = [all(notice.code != "missing_field" for notice in own) for own in noticed]
+    posteriors = iter(sample_each(model.population, list(compress(men, complete)), seed))
+    return [
+        _verdict(model, next(posteriors) if sampled else None, notices)
+        for sampled, notices in zip(complete, noticed, strict=True)
+    ]
+
+
+def _notices(
+    model: ServedModel, man: Man, horizon_years: float, known_untreated: bool
+) -> Iterator[Caution | Error]:
+    yield from limits.check(model.header, man, horizon_years)
     if course.fell_steeply_after_rise(man.history):
-        notices.append(_FELL if known_untreated else POSSIBLE_TREATMENT)
-    errors = [notice for notice in notices if isinstance(notice, Error)]
-    if any(error.code == "missing_field" for error in errors):
-        raise RefusalError(errors)
+        yield _FELL if known_untreated else POSSIBLE_TREATMENT
 
-    posterior = sample(model.population, man, seed)
-    found = pattern(posterior)
+
+def _verdict(
+    model: ServedModel, posterior: Posterior | None, notices: list[Caution | Error]
+) -> Assessment | RefusalError:
+    """Put a rise beyond the model before any other refusal: it is the one that he must act on."""
+    errors = [notice for notice in notices if isinstance(notice, Error)]
+    found = posterior and pattern(posterior)
     if found is Pattern.BEYOND:
         errors.insert(0, RISING_BEYOND_MODEL)
-    if errors:
-        raise RefusalError(errors)
-    risen = rises.cautions(man.history, model.header.population, above_curve=found is Pattern.HIGH)
+    if errors or not posterior:
+        return RefusalError(errors)
+    history, population = posterior.man.history, model.header.population
+    risen = rises.cautions(history, population, above_curve=found is Pattern.HIGH)
     return Assessment(posterior, risen + [n for n in notices if isinstance(n, Caution)])

@@ -1,13 +1,12 @@
 """The risks of a whole cohort, through the same gate as a single man's."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from itertools import chain, compress
 
 import numpy as np
 
-from app.prediction.assess import RISING_BEYOND_MODEL, assess
+from app.prediction.assess import AT_ONCE, RISING_BEYOND_MODEL, Assessment, assess_each
 from app.prediction.notices import RefusalError
 from app.prediction.served import ServedModel
 from models.cohort.records import Cohort
@@ -17,7 +16,6 @@ from models.joint.predict.sampler import Posterior
 from models.parallel import run_each
 
 CURVE_STEPS = 6
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -56,34 +54,53 @@ class Scorer:
 
     def risks(self, cohort: Cohort, at: float, *, validating: bool = False) -> list[CohortRisk]:
         """Score each man who is at risk at a time. Only validating needs his band and curve."""
-        score = partial(self._risk, at=at, validating=validating)
-        return self._each(score, cohort.where(cohort.at_risk(at)))
+        self._check_population(cohort)
+        cohort = cohort.where(cohort.at_risk(at))
+        cases = [(index, at) for index in range(len(cohort))]
+        groups = [cases[first : first + AT_ONCE] for first in range(0, len(cases), AT_ONCE)]
+        return list(chain(*run_each(partial(self._risks, cohort, validating=validating), groups)))
 
     def endpoints(self, cohort: Cohort, level: float) -> list[Endpoint]:
         """Score each man at each of his tests in turn, until his risk is above a level."""
-        return self._each(partial(self._endpoint, level=level), cohort)
+        self._check_population(cohort)
+        return run_each(partial(self._endpoint, cohort, level=level), range(len(cohort)))
 
-    def _each(self, score: Callable[[Cohort, int], T], cohort: Cohort) -> list[T]:
+    def _check_population(self, cohort: Cohort) -> None:
         if cohort.population != (population := self.model.header.population):
             raise InputError(
                 f"The model is for {population}, and by initial_adt the cohort is "
                 f"{cohort.population}. Give --model a file that was fitted to such men."
             )
-        return run_each(partial(score, cohort), range(len(cohort)))
 
-    def _risk(self, cohort: Cohort, index: int, at: float, validating: bool = False) -> CohortRisk:
-        men, horizon = cohort.patients, self.horizon_years
-        patient = str(men.patient_id[index])
+    def _risks(
+        self, cohort: Cohort, cases: list[tuple[int, float]], validating: bool = False
+    ) -> list[CohortRisk]:
+        """Score some men, each given by his place in the cohort and a time."""
+        men, indices = cohort.patients, [index for index, _ in cases]
         needed = (men.baseline_psa, men.t_stage, men.gleason, men.salvage_adt_start)
-        if np.isnan([column[index] for column in needed]).any():
-            return CohortRisk(patient, "missing_field")
-        man = cohort.man(index, at)
-        try:
-            found = assess(
-                self.model, man, horizon_years=horizon, seed=self.seed, known_untreated=True
+        known = np.asarray(~np.isnan([column[indices] for column in needed]).any(axis=0))
+        found = iter(
+            assess_each(
+                self.model,
+                [cohort.man(*case) for case in compress(cases, known)],
+                horizon_years=self.horizon_years,
+                seed=self.seed,
+                known_untreated=True,
             )
-        except RefusalError as refusal:
-            return CohortRisk(patient, refusal.errors[0].code)
+        )
+        return [
+            self._risk(cohort, index, next(found), validating)
+            if complete
+            else CohortRisk(str(men.patient_id[index]), "missing_field")
+            for index, complete in zip(indices, known, strict=True)
+        ]
+
+    def _risk(
+        self, cohort: Cohort, index: int, found: Assessment | RefusalError, validating: bool
+    ) -> CohortRisk:
+        patient, horizon = str(cohort.patients.patient_id[index]), self.horizon_years
+        if isinstance(found, RefusalError):
+            return CohortRisk(patient, found.errors[0].code)
         codes = tuple(caution.code for caution in found.cautions)
         if not validating:
             return CohortRisk(patient, "ok", found.risk(horizon), codes)
@@ -95,12 +112,10 @@ class Scorer:
     def _endpoint(self, cohort: Cohort, index: int, level: float) -> Endpoint:
         men, withheld, scored = cohort.patients, None, None
         patient = str(men.patient_id[index])
-        for years in cohort.tests.years[
-            cohort.first_test[index] : cohort.first_test[index + 1]
-        ].tolist():
-            if men.recurred[index] and years >= men.followup[index]:
-                break
-            found = self._risk(cohort, index, years)
+        times = cohort.tests.years[cohort.first_test[index] : cohort.first_test[index + 1]]
+        times = times[(times < men.followup[index]) | ~men.recurred[index]].tolist()
+        risks = self._risks(cohort, [(index, years) for years in times])
+        for years, found in zip(times, risks, strict=True):
             if found.risk and found.risk[0] > level:
                 return Endpoint(patient, years, found.risk[0], withheld, years)
             if found.risk:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.prediction.assess import assess
+from app.prediction.assess import Assessment, assess_each
 from app.prediction.notices import RefusalError
 from app.prediction.request import PredictionRequest, PsaTest
 from app.prediction.sections import NextTest, RiskAtTest, RiskCrossing, RiskHistory
@@ -37,10 +37,8 @@ def so_far(model: ServedModel, request: PredictionRequest, line: Timeline) -> Ri
     """Score each visit from what was known then. Past `MOST_VISITS`, score an even spread."""
     history, count = line.man.history, len(line.tests)
     chosen = np.linspace(0, count - 1, min(count, MOST_VISITS)).round().astype(int).tolist()
-    visits = [
-        _risk_at(model, request, line, history.until(history.years[index]), line.tests[index])
-        for index in chosen
-    ]
+    known = [(history.until(history.years[index]), line.tests[index]) for index in chosen]
+    visits = _risks_at(model, request, line, known)
     passed = (v.psa.date for v in visits if (v.probability or 0) > ENDPOINT_LEVEL)
     return RiskHistory(
         visits=visits,
@@ -61,7 +59,7 @@ def next_test(
     years = (day - line.radiotherapy_end).days / DAYS_PER_YEAR
     band = forecast.psa(posterior, np.array([years]))
 
-    def scenario(level: float, at_least: float = 0) -> RiskAtTest:
+    def scenario(level: float, at_least: float = 0) -> tuple[History, PsaTest]:
         value = max(min(float(f"{level:.2g}"), MAX_PSA), at_least)
         test = PsaTest(
             date=day, value=max(value, ZERO_PSA_LIMIT), below_limit=value < ZERO_PSA_LIMIT
@@ -71,16 +69,17 @@ def next_test(
             np.append(history.psa, test.value),
             np.append(history.below_limit, test.below_limit),
         )
-        return _risk_at(model, request, line, longer, test)
+        return longer, test
 
     # If the model took his latest PSA for a stray one, a "high" result is one that confirms it.
     latest = last.value if last and not last.below_limit else 0
-    return NextTest(
-        date=day,
-        low=scenario(band.lower[0]),
-        expected=scenario(band.centre[0]),
-        high=scenario(band.upper[0], at_least=max(latest, ZERO_PSA_LIMIT)),
-    )
+    scenarios = [
+        scenario(band.lower[0]),
+        scenario(band.centre[0]),
+        scenario(band.upper[0], at_least=max(latest, ZERO_PSA_LIMIT)),
+    ]
+    low, expected, high = _risks_at(model, request, line, scenarios)
+    return NextTest(date=day, low=low, expected=expected, high=high)
 
 
 def crossing(
@@ -105,16 +104,23 @@ def crossing(
     )
 
 
-def _risk_at(
-    model: ServedModel, request: PredictionRequest, line: Timeline, history: History, test: PsaTest
-) -> RiskAtTest:
-    man = replace(line.man, history=history, as_of=float(history.years[-1]))
+def _risks_at(
+    model: ServedModel,
+    request: PredictionRequest,
+    line: Timeline,
+    cases: list[tuple[History, PsaTest]],
+) -> list[RiskAtTest]:
+    """Score him on the day of the last test of each history."""
+    men = [replace(line.man, history=known, as_of=float(known.years[-1])) for known, _ in cases]
     horizon = request.horizon_years
-    try:
-        # He was admitted, so no fall so far was from treatment; a made-up next test assumes none.
-        found = assess(model, man, horizon_years=horizon, seed=request.seed, known_untreated=True)
-    except RefusalError as refusal:
-        return RiskAtTest(psa=test, status=refusal.errors[0].code)
+    # He was admitted, so no fall so far was from treatment; a made-up next test assumes none.
+    found = assess_each(model, men, horizon_years=horizon, seed=request.seed, known_untreated=True)
+    return [_risk_at(test, his, horizon) for (_, test), his in zip(cases, found, strict=True)]
+
+
+def _risk_at(test: PsaTest, found: Assessment | RefusalError, horizon: float) -> RiskAtTest:
+    if isinstance(found, RefusalError):
+        return RiskAtTest(psa=test, status=found.errors[0].code)
     mean, lower, upper = found.risk(horizon)
     codes = [caution.code for caution in found.cautions]
     return RiskAtTest(

@@ -36,7 +36,7 @@ def vet(content: bytes) -> JointModel:
             raise _refusal("poor_convergence", f"The fit did not converge{_worst(model)}", faults)
         with np.errstate(all="ignore"):
             faults = list(_nonsense(ServedModel(model)))
-    except (ValueError, ArithmeticError, IndexError):  # Overflowing draws leave no mode.
+    except (ValueError, ArithmeticError):
         faults = ["the calculation breaks down"]
     if faults:
         raise _refusal("implausible_model", "The model gives nonsense for the example men", faults)

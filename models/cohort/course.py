@@ -1,5 +1,7 @@
 """Features of a PSA history that a clinician would read off it, with no model."""
 
+from itertools import takewhile
+from operator import gt
 from typing import Literal
 
 import numpy as np
@@ -56,7 +58,8 @@ def tripled_lately(history: History) -> bool:
 
 
 def _rises_in_a_row(history: History) -> int:
-    return int(np.append(np.diff(history.psa)[::-1] > 0, False).argmin())
+    backwards = history.psa[::-1].tolist()
+    return sum(takewhile(bool, map(gt, backwards, backwards[1:])))
 
 
 def largest_jump(history: History) -> float:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
 from models.arrays import Floats, Ints
 from models.joint.draws import Draws
-from models.joint.quadrature import nodes
+from models.joint.quadrature import NODES_PER_PIECE, nodes
 from models.joint.specification import Specification
 
 MAX_LOG_HAZARD = 40.0
@@ -35,6 +36,10 @@ class Hazard:
             specification, baseline, draws.psa_level.astype(dtype), draws.psa_slope.astype(dtype)
         )
 
+    def times(self, ratio: Floats) -> "Hazard":
+        """Multiply each column's hazard by a ratio."""
+        return Hazard(self.specification, self.baseline * ratio, self.psa_level, self.psa_slope)
+
     def take(self, columns: Ints) -> "Hazard":
         """Pick draws by position."""
         return Hazard(
@@ -50,67 +55,59 @@ class Hazard:
         `effects` holds the trajectory's coefficients, (coefficients, ..., columns), and the result
         is (edges - 1, ..., columns).
         """
-        return Integral(self, edges)(effects)
+        return Integral.of(self, tuple(edges.tolist()))(effects)
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The nodes of an integral. Those that share a span and a step of the baseline are a group."""
-
-    bases: Floats
-    """(nodes, 2 x coefficients): the basis of the level, and then that of the slope."""
-    gather: Floats
-    """(groups, nodes): the weights."""
-    step: Ints
-    reached: Floats
-    """(spans, groups): 1 where a group lies before the end of a span."""
-
-
-@lru_cache(maxsize=16)
-def _layout(specification: Specification, edges: tuple[float, ...], dtype: np.dtype) -> Layout:
-    """Lay out the nodes, which one prediction and all the men at one landmark use many times."""
-    trajectory, steps = specification.trajectory, len(specification.hazard_steps) + 1
-    rule = nodes(np.array(edges[:-1]), np.array(edges[1:]), specification.cuts)
-    group = rule.span * steps + specification.step_of(rule.years)
-    groups = np.flatnonzero(np.bincount(group))
-    return Layout(
-        np.hstack([trajectory.level(rule.years), trajectory.slope(rule.years)], dtype=dtype),
-        ((group == groups[:, None]) * rule.weight).astype(dtype),
-        groups % steps,
-        (groups // steps <= np.arange(len(edges) - 1)[:, None]).astype(dtype),
-    )
-
-
 class Integral:
     """`Hazard.cumulative` for fixed edges, prepared once to be called with many effects."""
 
-    def __init__(self, hazard: Hazard, edges: Floats) -> None:
-        self._hazard = hazard
-        self.layout = _layout(hazard.specification, tuple(edges.tolist()), hazard.baseline.dtype)
-        self._baseline = hazard.baseline[self.layout.step, None, :]
+    hazard: Hazard
+    bases: Floats
+    """(nodes, 2 x coefficients): the basis of the level, and then that of the slope."""
+    weights: Floats
+    """(spans, nodes): 0 where a node lies after the end of a span."""
+    baseline: Floats
+    """(nodes, columns)."""
+
+    @classmethod
+    def of(cls, hazard: Hazard, edges: tuple[float, ...], per_piece: int = NODES_PER_PIECE) -> Self:
+        """Lay out the nodes."""
+        bases, weights, step = _laid(hazard.specification, edges, per_piece, hazard.baseline.dtype)
+        return cls(hazard, bases, weights, hazard.baseline.take(step, axis=0))
 
     def __call__(self, effects: Floats) -> Floats:
         """Integrate the hazard that goes with each set of effects."""
-        if not len(self.layout.bases):
-            return np.zeros((len(self.layout.reached), *effects.shape[1:]), effects.dtype)
-        parts = self.layout.gather @ self._relative(effects)
-        by_column = parts.reshape(len(parts), -1, effects.shape[-1])
-        by_column *= self._baseline
-        return np.asarray(self.layout.reached @ parts).reshape(-1, *effects.shape[1:])
+        count, columns = effects[0].size, effects.shape[-1]
+        at_nodes = self._log_ratio(effects).reshape(len(self.bases), count // columns, columns)
+        np.exp(at_nodes.clip(-MAX_LOG_HAZARD, MAX_LOG_HAZARD, out=at_nodes), out=at_nodes)
+        at_nodes *= self.baseline[:, None]
+        return (self.weights @ at_nodes.reshape(-1, count)).reshape(-1, *effects.shape[1:])
 
-    def _relative(self, effects: Floats) -> Floats:
-        """Give exp(level g(Z) + slope Z') at each node, with the other axes flattened."""
-        hazard, size = self._hazard, len(effects)
+    def _log_ratio(self, effects: Floats) -> Floats:
+        """Give level g(Z) + slope Z' at each node."""
+        hazard, size = self.hazard, len(effects)
         steepest = hazard.specification.trajectory.steepest
         if hazard.specification.level_link == "identity" and steepest == np.inf:
-            scaled = np.concatenate([effects * hazard.psa_level, effects * hazard.psa_slope])
-            log_hazard = self.layout.bases @ scaled.reshape(2 * size, -1)
-        else:
-            linked = hazard.specification.link(
-                np.tensordot(self.layout.bases[:, :size], effects, 1)
-            )
-            slope = np.minimum(np.tensordot(self.layout.bases[:, size:], effects, 1), steepest)
-            slope *= hazard.psa_slope
-            log_hazard = (slope + linked * hazard.psa_level).reshape(len(linked), -1)
-        log_hazard.clip(-MAX_LOG_HAZARD, MAX_LOG_HAZARD, out=log_hazard)
-        return np.asarray(np.exp(log_hazard, out=log_hazard))
+            scaled = np.empty((2, *effects.shape), effects.dtype)
+            np.multiply(effects, hazard.psa_level, out=scaled[0])
+            np.multiply(effects, hazard.psa_slope, out=scaled[1])
+            return self.bases @ scaled.reshape(2 * size, -1)
+        linked = hazard.specification.link(np.tensordot(self.bases[:, :size], effects, 1))
+        slope = np.tensordot(self.bases[:, size:], effects, 1).clip(-np.inf, steepest)
+        slope *= hazard.psa_slope
+        return np.asarray(slope + linked * hazard.psa_level)
+
+
+@lru_cache(maxsize=16)
+def _laid(
+    specification: Specification, edges: tuple[float, ...], per_piece: int, dtype: np.dtype
+) -> tuple[Floats, Floats, Ints]:
+    """Give the nodes' bases, weights and steps, which one prediction uses many times."""
+    trajectory = specification.trajectory
+    rule = nodes(np.array(edges[:-1]), np.array(edges[1:]), specification.cuts, per_piece)
+    return (
+        np.hstack([trajectory.level(rule.years), trajectory.slope(rule.years)], dtype=dtype),
+        ((rule.span <= np.arange(len(edges) - 1)[:, None]) * rule.weight).astype(dtype),
+        specification.step_of(rule.years),
+    )

@@ -28,8 +28,12 @@ def _lines(df: float, dtype: np.dtype) -> tuple[Floats, Floats]:
 def log_cdf(x: Floats, df: float) -> Floats:
     """Give log P(T < x) by linear interpolation, some 30 times as fast as the exact function."""
     start, rise = _lines(df, x.dtype)
-    position = (np.arcsinh(x) + TABLE_REACH) * (TABLE_CELLS / (2 * TABLE_REACH))
-    position = np.minimum(np.maximum(position, 0), TABLE_CELLS - 0.01)
+    size = np.abs(x)
+    # This is asinh(x), for which NumPy's own function is several times slower.
+    position = np.copysign(np.log(size + np.sqrt(size * size + 1)), x)
+    position += TABLE_REACH
+    position *= TABLE_CELLS / (2 * TABLE_REACH)
+    position.clip(0, TABLE_CELLS - 0.01, out=position)
     floor = np.floor(position)
     cell = floor.astype(np.intp)
     return np.asarray(start.take(cell) + (position - floor) * rise.take(cell))

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from models.arrays import Floats
+from models.joint.quadrature import NODES_PER_PIECE
 from models.record import Record
 
 TrajectoryKind = Literal["parametric", "spline", "takeoff"]
@@ -28,6 +29,8 @@ class _Shape(Record):
     steepest: ClassVar[float] = STEEPEST_SLOPE
     cuts: ClassVar[tuple[float, ...]] = ()
     """Years at which an integral over time needs to be cut, to follow the bends."""
+    past_nodes: ClassVar[int] = NODES_PER_PIECE
+    """Nodes in each piece of a new man's past hazard, which only tilts his posterior."""
 
     def coefficients(self, effects: Floats) -> Floats:
         """Turn effects, on the first axis, into the coefficients of the bases."""
@@ -41,6 +44,7 @@ class Parametric(_Shape):
     effects = ("start", "fall", "trend")
     correlated = 3
     steepest = np.inf
+    past_nodes = 2
 
     @property
     def linear(self) -> "Parametric":

@@ -8,7 +8,7 @@ from models.cohort.covariates import design
 from models.cohort.records import Baseline
 from models.joint.predict import forecast
 from models.joint.predict.population import Population
-from models.joint.predict.sampler import sample
+from models.joint.predict.sampler import sample, sample_each
 from models.parallel import run_each
 from models.simulation.observe import simulate
 from models.simulation.reference import reference_truth
@@ -46,6 +46,22 @@ def test_agrees_with_quadrature_with_a_logistic_link_and_a_dose():
         dosed = replace(case, baseline=replace(case.baseline, eqd2_gy=78))
         fast = fast_risk(repeated(specification, draws), dosed, horizon=6)
         assert fast == pytest.approx(slow_risk(specification, draws, dosed, 6), abs=0.005), kind
+
+
+def test_a_man_gets_the_same_samples_alone_and_in_any_company(served):
+    men = [case for _, case in generated(64, seed=3)] + [man([], [], as_of=0)]
+    together = sample_each(served.population, men, seed=2)
+    backwards = sample_each(served.population, men[::-2], seed=2)
+    for posterior in (*together, *backwards):
+        alone = sample(served.population, posterior.man, seed=2)
+        assert np.array_equal(posterior.effects, alone.effects)
+        assert np.array_equal(posterior.draw, alone.draw)
+
+
+def test_the_hazard_kept_from_sampling_is_that_of_the_samples(served):
+    posterior = sample(served.population, man([0.5, 1, 2, 3], [2, 1.2, 1.5, 2.4]))
+    anew = forecast.cumulative_hazard(posterior, np.array([1.0, 3.0]))[-1]
+    assert forecast.cumulative_hazard(posterior, np.array([3.0]))[0] == pytest.approx(anew, 1e-3)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,9 @@
 """The posterior density of one man's effects under each stored draw."""
 
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
 import numpy as np
 
 from models.arrays import Floats
@@ -7,29 +11,53 @@ from models.cohort.clinical import log_psa
 from models.cohort.covariates import design
 from models.cohort.records import Man
 from models.joint import student
-from models.joint.hazard import Hazard, Integral
+from models.joint.hazard import Integral
 from models.joint.predict.population import Population
 
-_TESTS_AT_ONCE = 8
+USUAL_HORIZON = 3.0
+_TESTS_AT_ONCE = 12
 """Keeps the work in cache, and a product of this many t kernels inside single precision."""
 
 
+@dataclass(frozen=True)
 class Density:
     """p(effects | draw) p(PSAs | effects, draw) p(no recurrence so far | effects, draw)."""
 
-    def __init__(self, population: Population, man: Man) -> None:
-        specification, draws, history = population.specification, population.draws, man.history
-        self.population, self.man = population, man
-        self.x = design(man.baseline, specification.covariates)
-        self.hazard = Hazard.of(specification, draws, self.x, np.float32)
-        self.past_hazard = Integral(self.hazard, np.array([0, man.as_of]))
-        self.basis = specification.trajectory.level(history.years)
-        self.level = log_psa(history.psa)
-        self._expected = (draws.effects_mean @ self.x).T.astype(np.float32, order="C")
-        self._inverse_scale = (1 / draws.error_scale).astype(np.float32)
-        rows = np.column_stack([-self.basis, self.level]).astype(np.float32)
-        self._measured = rows[~history.below_limit] / np.float32(specification.error_df**0.5)
-        self._limits = rows[history.below_limit]
+    population: Population
+    man: Man
+    past_hazard: Integral
+    _usual_hazard: Integral
+    hazard_ratio: Floats
+    """That of his covariates, under each draw. The integrals leave it out."""
+    expected: Floats
+    """(effects, 1, draws)."""
+    typical_mean: Floats
+    basis: Floats
+    level: Floats
+    _measured: Floats
+    _limits: Floats
+
+    @classmethod
+    def of(cls, population: Population, man: Man) -> Self:
+        """Work out all that does not depend on the effects."""
+        specification, history = population.specification, man.history
+        x = design(man.baseline, specification.covariates)
+        linear = x.astype(np.float32) @ population.by_covariate
+        linear = linear.reshape(-1, 1, len(population.draws))
+        basis, level = specification.trajectory.level(history.years), log_psa(history.psa)
+        rows = np.concatenate([-basis, level[:, None]], axis=1, dtype=np.float32)
+        return cls(
+            population,
+            man,
+            *_integrals(population, man.as_of),
+            np.exp(linear[-1, 0]),
+            linear[:-1],
+            population.typical.effects_mean[0] @ x,
+            basis,
+            level,
+            rows[~history.below_limit] / specification.error_df**0.5,
+            rows[history.below_limit],
+        )
 
     def pull(self, covariance: Floats) -> Floats:
         """Give how far each draw moves a mode from where the typical draw has it.
@@ -41,33 +69,42 @@ class Density:
         size = len(precision)
         gain = np.zeros(covariance.shape, np.float32)
         gain[:size, :size] = covariance[:size, :size] @ precision
-        apart = self._expected - (self.population.typical.effects_mean @ self.x).T.astype(
-            np.float32
-        )
+        apart = self.expected[:, 0] - self.typical_mean[:, None].astype(np.float32)
         return np.asarray(gain @ apart)[:, None]
 
-    def log(self, effects: Floats) -> Floats:
-        """Evaluate effects of shape (effects, tries, draws), up to a constant for each draw."""
-        df = self.population.specification.error_df
-        deviation = effects - self._expected[:, None]
-        effects = self.population.specification.trajectory.coefficients(effects)
-        total = -self.past_hazard(effects).ravel()
-        for a, row in enumerate(self.population.whiten):
-            standard = (deviation[: a + 1] * row[: a + 1, None]).sum(axis=0)
-            total -= 0.5 * np.square(standard).ravel()
+    def usual_hazard(self, coefficients: Floats) -> Floats:
+        """Integrate his hazard over the usual horizon."""
+        return np.asarray(self._usual_hazard(coefficients)[0] * self.hazard_ratio)
 
-        # One product with (effects, 1) / scale gives the residuals in units of the t scale.
-        scaled = np.empty((len(effects) + 1, *effects.shape[1:]), np.float32)
-        np.multiply(effects, self._inverse_scale, out=scaled[:-1])
-        scaled[-1] = self._inverse_scale
+    def log(self, effects: Floats, coefficients: Floats) -> Floats:
+        """Evaluate effects of shape (effects, tries, draws), up to a constant for each draw."""
+        population, df = self.population, self.population.specification.error_df
+        standard = np.einsum("abd,btd->atd", population.whiten, effects - self.expected)
+        cost = np.einsum("atd,atd->td", standard, standard)
+        cost += self.past_hazard(coefficients)[0] * self.hazard_ratio
+        total = -cost.ravel()
+
+        # One product with (coefficients, 1) / scale gives the residuals in units of the t scale.
+        scaled = np.empty((len(coefficients) + 1, *cost.shape), np.float32)
+        np.multiply(coefficients, population.inverse_scale, out=scaled[:-1])
+        scaled[-1] = population.inverse_scale
         flat = scaled.reshape(len(scaled), -1)
         for first in range(0, len(self._measured), _TESTS_AT_ONCE):
             kernel = self._measured[first : first + _TESTS_AT_ONCE] @ flat
             np.square(kernel, out=kernel)
             kernel += 1
             with np.errstate(over="ignore"):
-                product = np.minimum(kernel.prod(axis=0), 1e38)
-            total -= (df + 1) / 2 * np.log(product)
+                product = np.multiply.reduce(kernel)
+            total -= (df + 1) / 2 * np.log(product.clip(1, 1e38, out=product))
         for row in self._limits:
             total += student.log_cdf(row @ flat, df)
-        return np.asarray(total.reshape(effects.shape[1:]))
+        return np.asarray(total.reshape(cost.shape))
+
+
+@lru_cache(maxsize=4)
+def _integrals(population: Population, as_of: float) -> tuple[Integral, Integral]:
+    """Prepare the hazard before and after a time, which all the men at one landmark share."""
+    past = Integral.of(
+        population.hazard, (0, as_of), population.specification.trajectory.past_nodes
+    )
+    return past, Integral.of(population.hazard, (as_of, as_of + USUAL_HORIZON))

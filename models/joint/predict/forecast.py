@@ -6,6 +6,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.cohort.clinical import psa_from_log
+from models.joint.predict.density import USUAL_HORIZON
 from models.joint.predict.points import t_errors
 from models.joint.predict.sampler import SAMPLES, Posterior
 
@@ -23,6 +24,8 @@ class Band:
 
 def cumulative_hazard(posterior: Posterior, years_ahead: Floats) -> Floats:
     """Integrate each sample's hazard without ADT from `as_of`, shape (times, samples)."""
+    if years_ahead.tolist() == [USUAL_HORIZON]:
+        return posterior.usual_hazard[None].copy()
     edges = posterior.man.as_of + np.concatenate([[0], years_ahead])
     return posterior.hazard.cumulative(posterior.effects, edges)
 
@@ -44,7 +47,7 @@ def risk(hazard: Floats) -> Band:
 
 def summarise(chance: Floats) -> Band:
     """Give the mean and interval of each row of chances, (rows, samples), which it reorders."""
-    mean = chance.mean(axis=1, dtype=float)
+    mean = chance.sum(axis=1).astype(float) / chance.shape[1]
     chance.partition(_UPPER)
     chance[:, :_UPPER].partition(_LOWER)
     return Band(mean, np.minimum(chance[:, _LOWER], mean), np.maximum(chance[:, _UPPER], mean))

@@ -14,8 +14,7 @@ from models.arrays import Floats
 from models.cohort import course
 from models.cohort.clinical import PSA_TOLERANCE, log_psa, psa_from_log
 from models.cohort.records import History
-from models.joint.predict import forecast
-from models.joint.predict.sampler import Posterior
+from models.joint.predict.sampler import SAMPLES, Posterior
 
 REASSURING_RISK = 0.1
 _LONGEST_RUN = 6
@@ -37,12 +36,13 @@ def pattern(posterior: Posterior) -> Pattern:
     """Judge whether the model's risk for this man can be shown."""
     history, population = posterior.man.history, posterior.population
     # A limit as high as "<5" does not disprove the rise before it.
-    telling = ~history.below_limit | (history.psa < history.psa.min(initial=np.inf) + 1)
-    history = history.until(history.years[telling].max(initial=-1))
+    if len(history) and history.below_limit[-1]:
+        telling = ~history.below_limit | (history.psa < history.psa.min() + 1)
+        history = history.until(history.years[telling].max())
     if not len(history) or history.below_limit[-1]:
         return Pattern.FOLLOWED
     basis = population.specification.trajectory.level(history.years)
-    curve = basis @ posterior.effects.mean(axis=1, dtype=float)
+    curve = basis @ posterior.effects.sum(axis=1) / SAMPLES
     residual = (log_psa(history.psa) - curve) / population.typical.error_scale[0]
     residual = np.where(history.below_limit, np.minimum(residual, 0), residual)
     # The curve can lie below his nadir, as it does when every one of his tests is high.
@@ -92,7 +92,7 @@ def _tripled(posterior: Posterior, history: History) -> bool:
 def _flattened(posterior: Posterior, history: History) -> bool:
     """Tell whether a spline takes a rise of 1 ng/mL for a bend, and will be lower in a year."""
     trajectory = posterior.population.specification.trajectory
-    if trajectory.kind != "spline" or course.above_nadir(history)[-1] + PSA_TOLERANCE < 1:
+    if trajectory.kind != "spline" or not course.risen_tellingly(history)[-1]:
         return False
     ahead = trajectory.level(history.years[-1:] + 1) @ posterior.effects.mean(axis=1)
     return bool(psa_from_log(ahead[0]) < history.psa[-1])
@@ -105,4 +105,4 @@ def _latest_run(residual: Floats) -> float:
 
 
 def _three_year_risk(posterior: Posterior) -> float:
-    return float(forecast.risk(forecast.cumulative_hazard(posterior, np.array([3.0]))).centre[0])
+    return 1 - float(np.exp(-posterior.usual_hazard).mean())

@@ -1,15 +1,17 @@
 """The sampler's proposal: a mixture of multivariate t distributions that learns from its tries."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 
 from models.arrays import Floats
-from models.joint.predict.points import PROPOSAL_DF, rotation, shuffle, t_points
+from models.joint.predict.points import PROPOSAL_DF, chances, dealing, t_points
 
-_WIDE = 9.0
+_FIRST_GUESS = 1.5
+"""Newton's curvature at a mode understates the variance around it, and too wide does less harm."""
+_WIDE = 5.0
 """Each mode is given a twin with this many times the variance, to reach shoulders and tails."""
 _WIDE_SHARE = 0.15
 _SMALLEST_SHARE = 0.02
@@ -32,27 +34,27 @@ class Mixture:
         """Cover the given modes, each with a close component and a wide one."""
         return cls(
             np.concatenate([centre, centre]),
-            np.concatenate([covariance, covariance * _WIDE]),
+            np.concatenate([covariance, covariance * _WIDE]) * _FIRST_GUESS,
             _evened(np.concatenate([share * (1 - _WIDE_SHARE), share * _WIDE_SHARE])),
         )
 
-    @property
-    def modes(self) -> int:
-        """Count the modes that the mixture was built around."""
-        return len(self.share) // 2
+    def propose(self, rounds: int, hands: int, batch: int, seed: int) -> tuple[Floats, Floats]:
+        """Draw effects, (effects, rounds x hands), with their log densities up to a constant.
 
-    def propose(self, count: int, rng: np.random.Generator) -> Floats:
-        """Draw effects of shape (effects, count)."""
-        size, chance = self.centre.shape[1], rng.random()
-        points, effects = t_points(size, count), np.empty((size, count), np.float32)
-        roots = (self._roots @ rotation(size, int(chance * 2**32))).astype(np.float32)
-        ends = [*(self.share[:-1].cumsum() * count + chance).astype(int).tolist(), count]
+        The components follow one another through the rounds, so every hand has a like mix.
+        """
+        size, count = self.centre.shape[1], rounds * hands
+        turn, offset = chances(size, seed)
+        points, effects = t_points(size, count, batch), np.empty((size, count), np.float32)
+        roots = (self._roots @ turn).astype(np.float32)
+        ends = [*(self.share[:-1].cumsum() * count + offset).astype(int).tolist(), count]
         centres = self.centre[:, :, None].astype(np.float32)
         for start, end, root, centre in zip([0, *ends], ends, roots, centres, strict=False):
             np.add(root @ points[:, start:end], centre, out=effects[:, start:end])
-        return effects.take(shuffle(count), axis=1)
+        effects = effects.take(dealing(rounds, hands, batch), axis=1)
+        return effects, np.log(self._parts(effects).sum(axis=0))
 
-    def parts(self, effects: Floats) -> Floats:
+    def _parts(self, effects: Floats) -> Floats:
         """Give each component's share times its density, (components, count), up to a constant."""
         whiten, centre, height = self._standardised
         standard = whiten @ effects
@@ -62,11 +64,11 @@ class Mixture:
         parts = np.log(kernel, out=kernel)
         parts *= -(PROPOSAL_DF + len(effects)) / 2
         parts += height
-        return np.asarray(np.exp(np.maximum(parts, -80, out=parts), out=parts))
+        return np.asarray(np.exp(parts.clip(-80, 0, out=parts), out=parts))
 
     def refit(self, effects: Floats, weight: Floats) -> "Mixture":
         """Take one EM step towards tries whose weights sum to 1."""
-        parts = self.parts(effects)
+        parts = self._parts(effects)
         claim = parts * (weight / parts.sum(axis=0))
         share = claim.sum(axis=1, dtype=float)
         inertia = _INERTIA * float(weight @ weight)
@@ -94,6 +96,30 @@ class Mixture:
             np.matvec(whiten, self.centre).reshape(-1, 1).astype(np.float32),
             (height - height.max())[:, None].astype(np.float32),
         )
+
+
+class OneMode:
+    """`Mixture.around` a single mode. Its tries are a linear map of ones that all men share."""
+
+    def __init__(self, centre: Floats, covariance: Floats) -> None:
+        self.centre, self.covariance = centre, covariance
+        self._root = np.linalg.cholesky(covariance[0]).astype(np.float32)
+
+    def propose(self, rounds: int, hands: int, batch: int, seed: int) -> tuple[Floats, Floats]:
+        """Draw effects as the mixture would."""
+        standard, log_density = _standard_tries(len(self._root), rounds, hands, batch, seed)
+        effects = self._root @ standard
+        effects += self.centre.T.astype(np.float32)
+        return effects, log_density
+
+    def refit(self, effects: Floats, weight: Floats) -> Mixture:
+        """Refit the mixture that this stands for."""
+        return Mixture.around(self.centre, self.covariance, np.ones(1)).refit(effects, weight)
+
+
+@lru_cache(maxsize=32)
+def _standard_tries(size: int, *which: int) -> tuple[Floats, Floats]:
+    return Mixture.around(np.zeros((1, size)), np.eye(size)[None], np.ones(1)).propose(*which)
 
 
 def _evened(share: Floats) -> Floats:

@@ -4,13 +4,16 @@ With t errors, "that reading was real" and "that reading was a stray" are separa
 method is therefore started several times, each start trusting a different run of his tests.
 """
 
-from functools import cache
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats
-from models.joint.hazard import MAX_LOG_HAZARD, Hazard
+from models.arrays import Bools, Floats
+from models.joint.hazard import MAX_LOG_HAZARD
 from models.joint.predict.density import Density
+from models.joint.predict.population import Population
 from models.joint.readings import newton_terms
 
 _MAX_ITERATIONS = 40
@@ -21,58 +24,121 @@ _NEGLIGIBLE_SHARE = 1e-4
 _MOST_MODES = 4
 
 
-def find_modes(density: Density) -> tuple[Floats, Floats, Floats]:
-    """Give each mode's centre, covariance and share, under the typical draw with no take-off."""
-    specification, typical = density.population.specification, density.population.typical
-    df, scale = specification.error_df, typical.error_scale[0]
-    precision, steepest = density.population.precision, specification.trajectory.steepest
-    size = len(precision)
-    basis, level = density.basis[:, :size] / scale, density.level / scale
-    limits = density.man.history.below_limit
-    expected = typical.effects_mean[0, :size] @ density.x
+class Modes(NamedTuple):
+    """A man's modes, the heaviest first."""
 
-    layout, hazard = density.past_hazard.layout, Hazard.of(specification, typical, density.x)
-    exposure = hazard.baseline[layout.step, 0] @ layout.gather
-    node_level = layout.bases[:, :size].astype(float)
-    node_slope = layout.bases[:, density.basis.shape[1] :][:, :size].astype(float)
-    eta, omega = float(hazard.psa_level[0]), float(hazard.psa_slope[0])
+    centre: Floats
+    covariance: Floats
+    share: Floats
 
-    trusted = basis.T * _trusted_runs(len(level))[:, None]
-    effects = expected + np.matvec(
-        np.linalg.inv(precision + trusted @ basis), trusted @ (level - basis @ expected)
-    )
+
+class _Men(NamedTuple):
+    """What Newton's method needs, with men first. Tests and nodes that a man lacks are zeros."""
+
+    expected: Floats
+    basis: Floats
+    level: Floats
+    below_limit: Bools
+    exposure: Floats
+    node_level: Floats
+    node_slope: Floats
+
+
+def find_modes(densities: Sequence[Density]) -> list[Modes]:
+    """Find each man's modes under the typical draw, with no take-off, as if he were alone."""
+    if not densities:
+        return []
+    population, men = densities[0].population, _side_by_side(densities)
+    runs = [_trusted_runs(len(density.level)) for density in densities]
+    starts = np.arange(max(map(len, runs)))
+    trusted = _padded([own.take(starts, axis=0, mode="wrap").T for own in runs]).mT
+    information = population.precision + _weighted_squares(trusted, men.basis, men.basis)
+    pull = (trusted * (men.level - men.expected @ men.basis.mT)) @ men.basis
+    effects = men.expected + _solve(information, pull)
+
+    centres, curvatures = np.empty_like(effects), np.empty_like(information)
+    heights, left = np.empty(effects.shape[:2]), np.arange(len(effects))
     for _ in range(_MAX_ITERATIONS):
-        fit, pull, weight = newton_terms(level - effects @ basis.T, limits, df)
-
-        linked = specification.link(effects @ node_level.T)
-        slope = effects @ node_slope.T
-        log_hazard = eta * linked + omega * np.minimum(slope, steepest)
-        events = exposure * np.exp(np.minimum(log_hazard, MAX_LOG_HAZARD / 2))
-        direction = eta * specification.link_gradient(linked[:, :, None]) * node_level
-        direction = direction + omega * node_slope * (
-            steepest == np.inf or (slope < steepest)[:, :, None]
-        )
-
-        prior_pull = (expected - effects) @ precision
-        gradient = prior_pull + pull @ basis - np.vecmat(events, direction)
-        curvature = precision + (basis.T * weight[:, None]) @ basis
-        curvature += (direction.mT * events[:, None]) @ direction
-        step = np.linalg.solve(curvature, gradient[:, :, None])[:, :, 0]
-        if np.vecdot(step, gradient).max() < _SETTLED:
+        height, gradient, curvature = _quadratic(population, men, effects)
+        step = _solve(curvature, gradient)
+        effects, gain = effects + step, np.vecdot(step, gradient)
+        centres[left], curvatures[left], heights[left] = effects, curvature, height + gain / 2
+        moving = gain.max(axis=1) >= _SETTLED
+        if not moving.any():
             break
-        effects = effects + step
+        if not moving.all():
+            men, effects, left = _Men(*(a[moving] for a in men)), effects[moving], left[moving]
+    return _distinct(centres, curvatures, heights - np.linalg.slogdet(curvatures)[1] / 2)
 
-    gained = np.vecdot(step, gradient) / 2
-    log_mass = (
-        gained
-        + fit.sum(axis=1)
-        - events.sum(axis=1)
-        - np.vecdot(prior_pull, expected - effects) / 2
+
+def _side_by_side(densities: Sequence[Density]) -> _Men:
+    population = densities[0].population
+    size, scale = len(population.precision), population.typical.error_scale[0]
+    past = [density.past_hazard for density in densities]
+    level, slope = np.split(_padded([own.bases for own in past]).astype(float), 2, axis=2)
+    exposure = [
+        own.weights[0] * (own.baseline @ density.hazard_ratio) / len(population.draws)
+        for own, density in zip(past, densities, strict=True)
+    ]
+    return _Men(
+        np.array([density.typical_mean for density in densities])[:, None, :size],
+        _padded([density.basis for density in densities])[:, :, :size] / scale,
+        _padded([density.level for density in densities])[:, None] / scale,
+        _padded([density.man.history.below_limit for density in densities])[:, None],
+        _padded(exposure)[:, None],
+        level[:, :, :size],
+        slope[:, :, :size],
     )
-    return _distinct(effects + step, curvature, log_mass - np.linalg.slogdet(curvature)[1] / 2)
 
 
-@cache
+def _padded(arrays: Sequence[Any]) -> Any:
+    whole = np.zeros((len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
+    for row, array in zip(whole, arrays, strict=True):
+        row[: len(array)] = array
+    return whole
+
+
+def _quadratic(population: Population, men: _Men, effects: Floats) -> tuple[Floats, Floats, Floats]:
+    """Give the log density, its gradient and a curvature above 0 at (men, starts, effects)."""
+    specification, typical = population.specification, population.typical
+    eta, omega = typical.psa_level[0], typical.psa_slope[0]
+    residual = men.level - effects @ men.basis.mT
+    fit, pull, weight = newton_terms(residual, men.below_limit, specification.error_df)
+
+    steepest = specification.trajectory.steepest
+    linked, slope = specification.link(effects @ men.node_level.mT), effects @ men.node_slope.mT
+    log_hazard = eta * linked + omega * slope.clip(-np.inf, steepest)
+    events = men.exposure * np.exp(log_hazard.clip(-np.inf, MAX_LOG_HAZARD / 2))
+    by_level = eta * specification.link_gradient(linked)
+    by_slope = omega * (steepest == np.inf or slope < steepest)
+    on_level, on_slope = events * by_level, events * by_slope
+    mixed = _weighted_squares(on_level * by_slope, men.node_level, men.node_slope)
+
+    apart = men.expected - effects
+    prior_pull = apart @ population.precision
+    return (
+        fit.sum(axis=2) - events.sum(axis=2) - np.vecdot(prior_pull, apart) / 2,
+        prior_pull + pull @ men.basis - on_level @ men.node_level - on_slope @ men.node_slope,
+        population.precision
+        + _weighted_squares(weight, men.basis, men.basis)
+        + _weighted_squares(on_level * by_level, men.node_level, men.node_level)
+        + _weighted_squares(on_slope * by_slope, men.node_slope, men.node_slope)
+        + (mixed + mixed.mT),
+    )
+
+
+def _weighted_squares(weight: Floats, left: Floats, right: Floats) -> Floats:
+    """Sum the outer products of a man's rows, with each start's weights."""
+    men, rows, size = left.shape
+    products = (left[..., None] * right[:, :, None]).reshape(men, rows, size * size)
+    return np.asarray(weight @ products).reshape(men, -1, size, size)
+
+
+def _solve(matrix: Floats, vector: Floats) -> Floats:
+    return np.linalg.solve(matrix, vector[..., None])[..., 0]
+
+
+@lru_cache(maxsize=128)
 def _trusted_runs(tests: int) -> Floats:
     """Choose the tests that each start trusts: a row of ones and zeros for each start."""
     position = np.arange(tests)
@@ -85,15 +151,19 @@ def _trusted_runs(tests: int) -> Floats:
     return np.unique(runs, axis=0).astype(float)
 
 
-def _distinct(
-    centres: Floats, curvature: Floats, log_mass: Floats
-) -> tuple[Floats, Floats, Floats]:
+def _distinct(centres: Floats, curvatures: Floats, log_mass: Floats) -> list[Modes]:
     """Keep the heaviest start in each mode."""
-    mass = np.exp(log_mass - log_mass.max())
-    kept: list[int] = []
+    if not np.isfinite(log_mass).all():
+        raise FloatingPointError("The model's draws overflow.")
+    mass, men = np.exp(log_mass - log_mass.max(axis=1, keepdims=True)), np.arange(len(centres))
+    kept, shares = list[Any](), list[Floats]()
     while mass.max() > _NEGLIGIBLE_SHARE and len(kept) < _MOST_MODES:
-        kept.append(best := int(mass.argmax()))
-        apart = centres - centres[best]
-        mass[np.vecdot(apart @ curvature[best], apart) < _SAME_MODE] = 0
-    mass = np.exp(log_mass[kept] - log_mass.max())
-    return centres[kept], np.linalg.inv(curvature[kept]), mass / mass.sum()
+        kept.append(best := mass.argmax(axis=1))
+        shares.append(mass[men, best])
+        apart = centres - centres[men, best, None]
+        mass[np.vecdot(apart @ curvatures[men, best], apart) < _SAME_MODE] = 0
+    at, share = (men[:, None], np.transpose(kept)), np.transpose(shares)
+    share[share <= _NEGLIGIBLE_SHARE] = 0
+    found = centres[at], np.linalg.inv(curvatures[at]), share / share.sum(axis=1, keepdims=True)
+    counts = np.count_nonzero(share, axis=1).tolist()
+    return [Modes(*(part[man, :count] for part in found)) for man, count in enumerate(counts)]

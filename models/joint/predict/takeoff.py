@@ -8,17 +8,17 @@ from models.arrays import Floats
 from models.joint import takeoffs
 from models.joint.predict.density import Density
 from models.joint.predict.mixture import Mixture
-from models.joint.predict.modes import find_modes
+from models.joint.predict.modes import Modes
 
 _BANDS = 3
 """Time, size and trend lie along a curved ridge, which takes several components to follow."""
 
 
-def cover_takeoffs(density: Density) -> Mixture:
+def cover_takeoffs(density: Density, modes: Modes) -> Mixture:
     """Cover the modes in which he has not yet taken off, and bands of times when he may have."""
     population, history = density.population, density.man.history
     typical, size = population.typical, population.specification.trajectory.correlated
-    mean, covariance = typical.effects_mean[0] @ density.x, typical.effects_covariance[0]
+    mean, covariance = density.typical_mean, typical.effects_covariance[0]
     sd = np.sqrt(np.diag(covariance)[size:])
     options = takeoffs.Options.until(history.years.max(initial=0))
     explained = takeoffs.explain(
@@ -33,14 +33,13 @@ def cover_takeoffs(density: Density) -> Mixture:
     taken_off = 1 - softmax(log_share)[-1]
 
     year, spread = _above(np.log(takeoffs.YEAR_EDGES[options.cell[-1]]), mean[size], sd[0])
-    centres, covariances, shares = find_modes(density)
     parts = [
         (
             np.append(centre, [year, mean[-1]]),
             _extended(own, [spread, sd[1] ** 2]),
             share * (1 - taken_off),
         )
-        for centre, own, share in zip(centres, covariances, shares, strict=True)
+        for centre, own, share in zip(*modes, strict=True)
     ]
 
     weight = softmax(log_share[:-1]) + 1e-12
