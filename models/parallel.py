@@ -22,24 +22,29 @@ _in_worker = ContextVar("in_worker", default=False)
 
 
 def run_each(job: Callable[[S], T], items: Iterable[S]) -> list[T]:
-    """Give `job(item)` for each item, in order. The job may be a closure, and must change nothing.
+    """Give `job(item)` for each item, in order. The job may be a closure but changes nothing."""
+    return run_in_groups(lambda group: list(map(job, group)), items, at_once=1)
+
+
+def run_in_groups(job: Callable[[list[S]], list[T]], items: Iterable[S], at_once: int) -> list[T]:
+    """Like `run_each`, for a job that takes several items and answers each as if it were alone.
 
     Without a cluster the first items run here. That loads whatever the job needs before the
     workers are forked, and shows whether the rest is worth forking for.
     """
-    waiting, packed = list(items), cloudpickle.dumps(job)
+    waiting, packed = list(items), cloudpickle.dumps((job, at_once))
     if cluster := _cluster.get():
         return _share(packed, waiting, cluster)
     # Packing can change an array's layout, and so a sum's last digit: run the packed job here too.
-    job, done, started = cloudpickle.loads(packed), list[T](), time.perf_counter()
-    for item in waiting:
-        spent, left = time.perf_counter() - started, len(waiting) - len(done)
+    (job, _), done, started = cloudpickle.loads(packed), list[T](), time.perf_counter()
+    while left := len(waiting) - len(done):
+        spent = time.perf_counter() - started
         slow = spent > _ALONE_SECONDS and spent * left > _WORTH_SHARING_SECONDS * len(done)
         if slow and done and left > 1 and not _in_worker.get():
             from models.forking import ForkingBackend
 
             return done + _share(packed, waiting[len(done) :], ForkingBackend())
-        done.append(job(item))
+        done += job(waiting[len(done) : len(done) + min(len(done) + 1, at_once)])
     return done
 
 
@@ -73,13 +78,14 @@ def _share(packed: bytes, items: Sequence[Any], backend: Any) -> list[Any]:
 def _run_share(packed: bytes, items: Sequence[Any]) -> list[Any]:
     from threadpoolctl import threadpool_limits
 
-    job = cloudpickle.loads(packed)
+    job, at_once = cloudpickle.loads(packed)
     # The number of threads changes the last digit, and a cluster's workers have their own settings.
     threadpool_limits(1)
 
     def run() -> list[Any]:
         _in_worker.set(True)
-        return [job(item) for item in items]
+        firsts = range(0, len(items), at_once)
+        return [result for first in firsts for result in job(items[first : first + at_once])]
 
     # In a new context the job knows of no cluster, and any jobs of its own stay in this process.
     return Context().run(run)

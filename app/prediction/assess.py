@@ -16,8 +16,6 @@ from models.joint.predict.guard import Pattern, pattern
 from models.joint.predict.sampler import Posterior, sample_each
 
 DECIMALS = 5
-AT_ONCE = 64
-"""The number of men that `assess_each` does most quickly."""
 RISING_BEYOND_MODEL = Error(
     code="psa_rising_beyond_model",
     field="psa",

@@ -2,20 +2,21 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, compress
+from itertools import compress
 
 import numpy as np
 
-from app.prediction.assess import AT_ONCE, RISING_BEYOND_MODEL, Assessment, assess_each
+from app.prediction.assess import RISING_BEYOND_MODEL, Assessment, assess_each
 from app.prediction.notices import RefusalError
 from app.prediction.served import ServedModel
 from models.cohort.records import Cohort
 from models.errors import InputError
 from models.joint.predict import forecast
 from models.joint.predict.sampler import Posterior
-from models.parallel import run_each
+from models.parallel import run_each, run_in_groups
 
 CURVE_STEPS = 6
+_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,7 @@ class Scorer:
         self._check_population(cohort)
         cohort = cohort.where(cohort.at_risk(at))
         cases = [(index, at) for index in range(len(cohort))]
-        groups = [cases[first : first + AT_ONCE] for first in range(0, len(cases), AT_ONCE)]
-        return list(chain(*run_each(partial(self._risks, cohort, validating=validating), groups)))
+        return run_in_groups(partial(self._risks, cohort, validating=validating), cases, _AT_ONCE)
 
     def endpoints(self, cohort: Cohort, level: float) -> list[Endpoint]:
         """Score each man at each of his tests in turn, until his risk is above a level."""

@@ -76,6 +76,16 @@ class Integral:
         bases, weights, step = _laid(hazard.specification, edges, per_piece, hazard.baseline.dtype)
         return cls(hazard, bases, weights, hazard.baseline.take(step, axis=0))
 
+    def beside(self, other: Self) -> "Integral":
+        """Join two integrals of one hazard, so that one call gives the spans of both."""
+        (spans, count), (more_spans, more) = self.weights.shape, other.weights.shape
+        weights = np.zeros((spans + more_spans, count + more), self.weights.dtype)
+        weights[:spans, :count], weights[spans:, count:] = self.weights, other.weights
+        bases = np.concatenate([self.bases, other.bases])
+        return Integral(
+            self.hazard, bases, weights, np.concatenate([self.baseline, other.baseline])
+        )
+
     def __call__(self, effects: Floats) -> Floats:
         """Integrate the hazard that goes with each set of effects."""
         count, columns = effects[0].size, effects.shape[-1]
@@ -87,12 +97,12 @@ class Integral:
     def _log_ratio(self, effects: Floats) -> Floats:
         """Give level g(Z) + slope Z' at each node."""
         hazard, size = self.hazard, len(effects)
-        steepest = hazard.specification.trajectory.steepest
-        if hazard.specification.level_link == "identity" and steepest == np.inf:
+        if hazard.specification.log_linear:
             scaled = np.empty((2, *effects.shape), effects.dtype)
             np.multiply(effects, hazard.psa_level, out=scaled[0])
             np.multiply(effects, hazard.psa_slope, out=scaled[1])
             return self.bases @ scaled.reshape(2 * size, -1)
+        steepest = hazard.specification.trajectory.steepest
         linked = hazard.specification.link(np.tensordot(self.bases[:, :size], effects, 1))
         slope = np.tensordot(self.bases[:, size:], effects, 1).clip(-np.inf, steepest)
         slope *= hazard.psa_slope

@@ -44,6 +44,11 @@ class Specification(Record):
         """List the years at which an integral of the hazard must be cut."""
         return (*self.hazard_steps, *self.trajectory.cuts)
 
+    @property
+    def log_linear(self) -> bool:
+        """Tell whether the log hazard is linear in the coefficients, which is quicker to use."""
+        return self.level_link == "identity" and self.trajectory.steepest == np.inf
+
     def link(self, level: Floats) -> Floats:
         """Apply g."""
         if self.level_link == "identity":

@@ -26,7 +26,7 @@ class Density:
     population: Population
     man: Man
     past_hazard: Integral
-    _usual_hazard: Integral
+    _past_and_usual: Integral
     hazard_ratio: Floats
     """That of his covariates, under each draw. The integrals leave it out."""
     expected: Floats
@@ -72,20 +72,19 @@ class Density:
         apart = self.expected[:, 0] - self.typical_mean[:, None].astype(np.float32)
         return np.asarray(gain @ apart)[:, None]
 
-    def usual_hazard(self, coefficients: Floats) -> Floats:
-        """Integrate his hazard over the usual horizon."""
-        return np.asarray(self._usual_hazard(coefficients)[0] * self.hazard_ratio)
+    def evaluate(self, effects: Floats) -> tuple[Floats, Floats]:
+        """Give the log density, up to a constant for each draw, and the usual horizon's hazard.
 
-    def log(self, effects: Floats, coefficients: Floats) -> Floats:
-        """Evaluate effects of shape (effects, tries, draws), up to a constant for each draw."""
+        The effects have the shape (effects, tries, draws).
+        """
         population, df = self.population, self.population.specification.error_df
+        coefficients = population.specification.trajectory.coefficients(effects)
+        past, usual = self._past_and_usual(coefficients) * self.hazard_ratio
         standard = np.einsum("abd,btd->atd", population.whiten, effects - self.expected)
-        cost = np.einsum("atd,atd->td", standard, standard)
-        cost += self.past_hazard(coefficients)[0] * self.hazard_ratio
-        total = -cost.ravel()
+        total = -(np.einsum("atd,atd->td", standard, standard) + past).ravel()
 
         # One product with (coefficients, 1) / scale gives the residuals in units of the t scale.
-        scaled = np.empty((len(coefficients) + 1, *cost.shape), np.float32)
+        scaled = np.empty((len(coefficients) + 1, *past.shape), np.float32)
         np.multiply(coefficients, population.inverse_scale, out=scaled[:-1])
         scaled[-1] = population.inverse_scale
         flat = scaled.reshape(len(scaled), -1)
@@ -98,13 +97,13 @@ class Density:
             total -= (df + 1) / 2 * np.log(product.clip(1, 1e38, out=product))
         for row in self._limits:
             total += student.log_cdf(row @ flat, df)
-        return np.asarray(total.reshape(cost.shape))
+        return total.reshape(past.shape), usual
 
 
 @lru_cache(maxsize=4)
 def _integrals(population: Population, as_of: float) -> tuple[Integral, Integral]:
-    """Prepare the hazard before and after a time, which all the men at one landmark share."""
+    """Prepare the hazard before a time, and with it that after. Men at one landmark share them."""
     past = Integral.of(
         population.hazard, (0, as_of), population.specification.trajectory.past_nodes
     )
-    return past, Integral.of(population.hazard, (as_of, as_of + USUAL_HORIZON))
+    return past, past.beside(Integral.of(population.hazard, (as_of, as_of + USUAL_HORIZON)))

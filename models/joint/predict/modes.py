@@ -52,7 +52,7 @@ def find_modes(densities: Sequence[Density]) -> list[Modes]:
     runs = [_trusted_runs(len(density.level)) for density in densities]
     starts = np.arange(max(map(len, runs)))
     trusted = _padded([own.take(starts, axis=0, mode="wrap").T for own in runs]).mT
-    information = population.precision + _weighted_squares(trusted, men.basis, men.basis)
+    information = population.precision + _weighted_squares(trusted, men.basis)
     pull = (trusted * (men.level - men.expected @ men.basis.mT)) @ men.basis
     effects = men.expected + _solve(information, pull)
 
@@ -100,37 +100,45 @@ def _padded(arrays: Sequence[Any]) -> Any:
 
 def _quadratic(population: Population, men: _Men, effects: Floats) -> tuple[Floats, Floats, Floats]:
     """Give the log density, its gradient and a curvature above 0 at (men, starts, effects)."""
-    specification, typical = population.specification, population.typical
-    eta, omega = typical.psa_level[0], typical.psa_slope[0]
     residual = men.level - effects @ men.basis.mT
-    fit, pull, weight = newton_terms(residual, men.below_limit, specification.error_df)
-
-    steepest = specification.trajectory.steepest
-    linked, slope = specification.link(effects @ men.node_level.mT), effects @ men.node_slope.mT
-    log_hazard = eta * linked + omega * slope.clip(-np.inf, steepest)
-    events = men.exposure * np.exp(log_hazard.clip(-np.inf, MAX_LOG_HAZARD / 2))
-    by_level = eta * specification.link_gradient(linked)
-    by_slope = omega * (steepest == np.inf or slope < steepest)
-    on_level, on_slope = events * by_level, events * by_slope
-    mixed = _weighted_squares(on_level * by_slope, men.node_level, men.node_slope)
-
+    fit, pull, weight = newton_terms(residual, men.below_limit, population.specification.error_df)
+    hazard, hazard_gradient, hazard_curvature = _past_hazard(population, men, effects)
     apart = men.expected - effects
     prior_pull = apart @ population.precision
     return (
-        fit.sum(axis=2) - events.sum(axis=2) - np.vecdot(prior_pull, apart) / 2,
-        prior_pull + pull @ men.basis - on_level @ men.node_level - on_slope @ men.node_slope,
-        population.precision
-        + _weighted_squares(weight, men.basis, men.basis)
-        + _weighted_squares(on_level * by_level, men.node_level, men.node_level)
-        + _weighted_squares(on_slope * by_slope, men.node_slope, men.node_slope)
-        + (mixed + mixed.mT),
+        fit.sum(axis=2) - hazard - np.vecdot(prior_pull, apart) / 2,
+        prior_pull + pull @ men.basis - hazard_gradient,
+        population.precision + _weighted_squares(weight, men.basis) + hazard_curvature,
     )
 
 
-def _weighted_squares(weight: Floats, left: Floats, right: Floats) -> Floats:
+def _past_hazard(
+    population: Population, men: _Men, effects: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Give the cumulative hazard, its gradient and its Gauss-Newton curvature."""
+    specification, typical = population.specification, population.typical
+    eta, omega = typical.psa_level[0], typical.psa_slope[0]
+    if specification.log_linear:
+        direction = eta * men.node_level + omega * men.node_slope
+        events = _events(men, effects @ direction.mT)
+        return events.sum(axis=2), events @ direction, _weighted_squares(events, direction)
+    steepest = specification.trajectory.steepest
+    linked, slope = specification.link(effects @ men.node_level.mT), effects @ men.node_slope.mT
+    events = _events(men, eta * linked + omega * np.minimum(slope, steepest))
+    direction = eta * specification.link_gradient(linked[..., None]) * men.node_level[:, None]
+    direction = direction + omega * (slope < steepest)[..., None] * men.node_slope[:, None]
+    weighted = direction.mT * events[:, :, None]
+    return events.sum(axis=2), weighted.sum(axis=3), weighted @ direction
+
+
+def _events(men: _Men, log_ratio: Floats) -> Floats:
+    return np.asarray(men.exposure * np.exp(log_ratio.clip(-np.inf, MAX_LOG_HAZARD / 2)))
+
+
+def _weighted_squares(weight: Floats, basis: Floats) -> Floats:
     """Sum the outer products of a man's rows, with each start's weights."""
-    men, rows, size = left.shape
-    products = (left[..., None] * right[:, :, None]).reshape(men, rows, size * size)
+    men, rows, size = basis.shape
+    products = (basis[..., None] * basis[:, :, None]).reshape(men, rows, size * size)
     return np.asarray(weight @ products).reshape(men, -1, size, size)
 
 

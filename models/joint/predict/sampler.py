@@ -123,10 +123,9 @@ def _run(density: Density, proposal: Mixture | OneMode, seed: int) -> Posterior:
     def batch(number: int) -> _Batch:
         proposed, log_proposal = proposal.propose(rounds, hands, number, seed)
         effects = proposed.reshape(len(proposed), -1, count) + shift
-        coefficients = trajectory.coefficients(effects)
-        log_weight = density.log(effects, coefficients)
+        log_weight, usual_hazard = density.evaluate(effects)
         log_weight -= log_proposal.reshape(-1, count)
-        return _Batch(proposed, effects, log_weight, density.usual_hazard(coefficients))
+        return _Batch(proposed, effects, log_weight, usual_hazard)
 
     batches = []
     for step in range(_MOST_REFITS):
