@@ -14,7 +14,7 @@ import cloudpickle
 S = TypeVar("S")
 T = TypeVar("T")
 
-_ALONE_SECONDS = 0.02
+_ALONE_SECONDS = 0.01
 _WORTH_SHARING_SECONDS = 0.15
 _SHARES_FOR_A_WORKER = 6
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)

@@ -53,8 +53,10 @@ class Assessment:
     def risk(self, horizon_years: float) -> tuple[float, float, float]:
         """Give his risk within a horizon, then its lower and upper limits, rounded as shown."""
         band = forecast.risk(forecast.cumulative_hazard(self.posterior, np.array([horizon_years])))
-        mean, lower, upper = np.round([band.centre, band.lower, band.upper], DECIMALS)[:, 0]
-        return float(mean), float(lower), float(upper)
+        mean, lower, upper = (
+            np.concatenate([band.centre, band.lower, band.upper]).round(DECIMALS).tolist()
+        )
+        return mean, lower, upper
 
 
 def assess(

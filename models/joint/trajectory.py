@@ -53,7 +53,7 @@ class Parametric(_Shape):
 
     def level(self, years: Floats) -> Floats:
         """Give the basis of Z(t), shape (times, coefficients)."""
-        return np.array([np.ones_like(years), (1 + years) ** -1.5 - 1, years]).T
+        return np.array([years**0, (1 + years) ** -1.5 - 1, years]).T
 
     def slope(self, years: Floats) -> Floats:
         """Give the basis of Z'(t), shape (times, coefficients)."""

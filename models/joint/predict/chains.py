@@ -47,6 +47,8 @@ def resample(weight: Floats, hazard: Floats, count: int, offset: float) -> Ints:
 def _rough_order(hazard: Floats) -> Ints:
     """Order positive numbers by their leading bits, four times as fast as `argsort`."""
     places = np.uint32((1 << len(hazard).bit_length()) - 1)
-    keys = (hazard.view(np.uint32) << 1) & ~places | np.arange(len(hazard), dtype=np.uint32)
+    keys = hazard.view(np.uint32) << 1
+    keys &= ~places
+    keys |= np.arange(len(hazard), dtype=np.uint32)
     keys.sort()
     return (keys & places).astype(np.intp)

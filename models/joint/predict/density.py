@@ -81,7 +81,8 @@ class Density:
         coefficients = population.specification.trajectory.coefficients(effects)
         past, usual = self._past_and_usual(coefficients) * self.hazard_ratio
         standard = np.einsum("abd,btd->atd", population.whiten, effects - self.expected)
-        total = -(np.einsum("atd,atd->td", standard, standard) + past).ravel()
+        cost = np.einsum("atd,atd->td", standard, standard).ravel()
+        cost += past.ravel()
 
         # One product with (coefficients, 1) / scale gives the residuals in units of the t scale.
         scaled = np.empty((len(coefficients) + 1, *past.shape), np.float32)
@@ -94,10 +95,10 @@ class Density:
             kernel += 1
             with np.errstate(over="ignore"):
                 product = np.multiply.reduce(kernel)
-            total -= (df + 1) / 2 * np.log(product.clip(1, 1e38, out=product))
+            cost += (df + 1) / 2 * np.log(product.clip(1, 1e38, out=product))
         for row in self._limits:
-            total += student.log_cdf(row @ flat, df)
-        return total.reshape(past.shape), usual
+            cost -= student.log_cdf(row @ flat, df)
+        return -cost.reshape(past.shape), usual
 
 
 @lru_cache(maxsize=4)

@@ -17,7 +17,7 @@ from models.joint.predict.population import Population
 from models.joint.readings import newton_terms
 
 _MAX_ITERATIONS = 40
-_SETTLED = 0.01
+_SETTLED = 0.04
 """A squared step, in posterior standard deviations."""
 _SAME_MODE = 1.0
 _NEGLIGIBLE_SHARE = 1e-4
