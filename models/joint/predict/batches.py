@@ -1,0 +1,93 @@
+"""Making one man's tries, in batches: first until the proposal suits him, then until enough."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from models.arrays import Floats
+from models.joint.predict import chains
+from models.joint.predict.density import Density
+from models.joint.predict.mixture import Mixture, OneMode
+
+_BATCH = 4000
+"""Tries over all chains."""
+_FEWEST_ROUNDS = 4
+_MOST_REFITS = 8
+_GOOD_EFFICIENCY, _WORTHWHILE_GAIN = 0.6, 1.1
+_SLIGHT_TILT = 0.02
+_MOST_DOUBLINGS = 5
+_ALL_BUT_CERTAIN, _EASY = 0.09, 0.3
+"""The difficulties up to which one batch does, and two."""
+
+
+class Batch(NamedTuple):
+    """Tries as proposed; then, with the last axes (tries, chains), as each chain has them."""
+
+    proposed: Floats
+    effects: Floats
+    log_weight: Floats
+    usual_hazard: Floats
+
+
+class _Fit(NamedTuple):
+    """How well a proposal suits him, from a batch pooled over the chains."""
+
+    weight: Floats
+    efficiency: float
+    spread: float
+    """The SD of his risk, or of that with salvage ADT if it is greater."""
+    tilt: float
+    """The covariance of risk and weight. Chains are slow to reach heavy tries, which biases."""
+
+    @classmethod
+    def of(cls, batch: Batch, salvage_adt: Floats) -> Self:
+        weight = chains.relative(batch.log_weight.ravel())
+        weight /= weight.sum()
+        free = np.exp(-batch.usual_hazard.ravel())
+        free -= (mean := weight @ free)
+        weighted, count = weight * free, len(weight)
+        variance = weighted @ free
+        if mean < 0.5:
+            treated = np.exp(-batch.usual_hazard * np.exp(salvage_adt)).ravel()
+            variance = max(variance, weight @ (treated - weight @ treated) ** 2)
+        efficiency = 1 / (count * float(weight @ weight))
+        return cls(weight, efficiency, float(variance) ** 0.5, count * abs(weighted @ weight))
+
+
+def make_batches(density: Density, proposal: Mixture | OneMode, seed: int) -> list[Batch]:
+    """Give the batches for the chains to move through. All come from one proposal."""
+    draws, shift = density.population.draws, density.pull(proposal.covariance[0])
+    hands = chains.STEPS * len(draws)
+    rounds = max(_BATCH // hands, _FEWEST_ROUNDS)
+
+    def batch(number: int) -> Batch:
+        proposed, log_proposal = proposal.propose(rounds, hands, number, seed)
+        effects = proposed.reshape(len(proposed), chains.STEPS * rounds, -1) + shift
+        log_weight, usual_hazard = density.evaluate(effects)
+        log_weight -= log_proposal.reshape(log_weight.shape)
+        return Batch(proposed, effects, log_weight, usual_hazard)
+
+    batches, best = [], 0.0
+    for step in range(_MOST_REFITS):
+        tried = batch(step)
+        fit = _Fit.of(tried, draws.salvage_adt)
+        good = fit.efficiency > _GOOD_EFFICIENCY
+        if good and fit.tilt < _SLIGHT_TILT and (step or isinstance(proposal, OneMode)):
+            batches.append(tried)
+            break
+        proposal = proposal.refit(tried.proposed, fit.weight)
+        if (good and step) or (step > 2 and fit.efficiency < _WORTHWHILE_GAIN * best):
+            break
+        best = max(best, fit.efficiency)
+
+    # Error grows with the spread of his risk, and more so where the proposal was hard to fit.
+    needed = _needed(fit.spread * min(1 + step, 3) / fit.efficiency)
+    return batches + [batch(step + 1 + more) for more in range(needed - len(batches))]
+
+
+def _needed(difficulty: float) -> int:
+    """Choose how many batches the chains are given. Error falls with the root of that."""
+    if difficulty < _ALL_BUT_CERTAIN:
+        return 1
+    doublings = 1 + int(np.ceil(2 * np.log2(max(difficulty / _EASY, 1))))
+    return int(2 ** min(doublings, _MOST_DOUBLINGS))
