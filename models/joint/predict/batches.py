@@ -35,29 +35,29 @@ class _Fit(NamedTuple):
     weight: Floats
     efficiency: float
     spread: float
-    """The SD of his risk, or of that with salvage ADT if it is greater."""
+    """The SD of his risk."""
     tilt: float
     """The covariance of risk and weight. Chains are slow to reach heavy tries, which biases."""
 
     @classmethod
-    def of(cls, batch: Batch, salvage_adt: Floats) -> Self:
+    def of(cls, batch: Batch) -> Self:
         weight = chains.relative(batch.log_weight.ravel())
         weight /= weight.sum()
         free = np.exp(-batch.usual_hazard.ravel())
-        free -= (mean := weight @ free)
+        free -= weight @ free
         weighted, count = weight * free, len(weight)
-        variance = weighted @ free
-        if mean < 0.5:
-            treated = np.exp(-batch.usual_hazard * np.exp(salvage_adt)).ravel()
-            variance = max(variance, weight @ (treated - weight @ treated) ** 2)
-        efficiency = 1 / (count * float(weight @ weight))
-        return cls(weight, efficiency, float(variance) ** 0.5, count * abs(weighted @ weight))
+        return cls(
+            weight,
+            1 / (count * float(weight @ weight)),
+            float(weighted @ free) ** 0.5,
+            count * abs(float(weighted @ weight)),
+        )
 
 
 def make_batches(density: Density, proposal: Mixture | OneMode, seed: int) -> list[Batch]:
     """Give the batches for the chains to move through. All come from one proposal."""
-    draws, shift = density.population.draws, density.pull(proposal.covariance[0])
-    hands = chains.STEPS * len(draws)
+    shift = density.pull(proposal.covariance[0])
+    hands = chains.STEPS * len(density.population.draws)
     rounds = max(_BATCH // hands, _FEWEST_ROUNDS)
 
     def batch(number: int) -> Batch:
@@ -70,7 +70,7 @@ def make_batches(density: Density, proposal: Mixture | OneMode, seed: int) -> li
     batches, best = [], 0.0
     for step in range(_MOST_REFITS):
         tried = batch(step)
-        fit = _Fit.of(tried, draws.salvage_adt)
+        fit = _Fit.of(tried)
         good = fit.efficiency > _GOOD_EFFICIENCY
         if good and fit.tilt < _SLIGHT_TILT and (step or isinstance(proposal, OneMode)):
             batches.append(tried)
