@@ -8,6 +8,9 @@ from models.arrays import Floats
 from models.joint.predict import chains
 from models.joint.predict.density import Density
 from models.joint.predict.mixture import Mixture, OneMode
+from models.joint.predict.modes import Modes
+from models.joint.predict.takeoff import cover_takeoffs
+from models.joint.trajectory import Takeoff
 
 _BATCH = 4000
 """Tries over all chains."""
@@ -54,9 +57,9 @@ class _Fit(NamedTuple):
         )
 
 
-def make_batches(density: Density, proposal: Mixture | OneMode, seed: int) -> list[Batch]:
+def make_batches(density: Density, modes: Modes, seed: int) -> list[Batch]:
     """Give the batches for the chains to move through. All come from one proposal."""
-    shift = density.pull(proposal.covariance[0])
+    proposal, shift = _first_proposal(density, modes), density.pull(modes.covariance[0])
     hands = chains.STEPS * len(density.population.draws)
     rounds = max(_BATCH // hands, _FEWEST_ROUNDS)
 
@@ -83,6 +86,14 @@ def make_batches(density: Density, proposal: Mixture | OneMode, seed: int) -> li
     # Error grows with the spread of his risk, and more so where the proposal was hard to fit.
     needed = _needed(fit.spread * min(1 + step, 3) / fit.efficiency)
     return batches + [batch(step + 1 + more) for more in range(needed - len(batches))]
+
+
+def _first_proposal(density: Density, modes: Modes) -> Mixture | OneMode:
+    if isinstance(density.population.specification.trajectory, Takeoff):
+        return cover_takeoffs(density, modes)
+    if len(modes.share) == 1:
+        return OneMode(modes.centre, modes.covariance)
+    return Mixture.around(*modes)
 
 
 def _needed(difficulty: float) -> int:

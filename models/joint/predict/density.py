@@ -36,6 +36,7 @@ class Density:
     level: Floats
     _measured: Floats
     _limits: Floats
+    _log_height: Floats
 
     @classmethod
     def of(cls, population: Population, man: Man) -> Self:
@@ -46,6 +47,7 @@ class Density:
         linear = linear.reshape(-1, 1, len(population.draws))
         basis, level = specification.trajectory.level(history.years), log_psa(history.psa)
         rows = np.concatenate([-basis, level[:, None]], axis=1, dtype=np.float32)
+        measured = rows[~history.below_limit] / specification.error_df**0.5
         return cls(
             population,
             man,
@@ -55,8 +57,9 @@ class Density:
             population.typical.effects_mean[0] @ x,
             basis,
             level,
-            rows[~history.below_limit] / specification.error_df**0.5,
+            measured,
             rows[history.below_limit],
+            population.log_height + len(measured) * np.log(population.inverse_scale),
         )
 
     def pull(self, covariance: Floats) -> Floats:
@@ -65,15 +68,13 @@ class Density:
         That is covariance x precision x (the draw's mean - the typical mean), in the effects in
         which the trajectory is linear. Its shape is (effects, 1, draws).
         """
-        precision = self.population.precision
-        size = len(precision)
-        gain = np.zeros(covariance.shape, np.float32)
-        gain[:size, :size] = covariance[:size, :size] @ precision
-        apart = self.expected[:, 0] - self.typical_mean[:, None].astype(np.float32)
-        return np.asarray(gain @ apart)[:, None]
+        size, shift = len(covariance), np.zeros_like(self.expected)
+        gain = covariance @ self.population.precision
+        shift[:size, 0] = gain @ (self.expected[:size, 0] - self.typical_mean[:size, None])
+        return shift
 
     def evaluate(self, effects: Floats) -> tuple[Floats, Floats]:
-        """Give the log density, up to a constant for each draw, and the usual horizon's hazard.
+        """Give the log density, up to a constant, and the usual horizon's hazard.
 
         The effects have the shape (effects, tries, draws).
         """
@@ -98,7 +99,7 @@ class Density:
             cost += (df + 1) / 2 * np.log(product.clip(1, 1e38, out=product))
         for row in self._limits:
             cost -= student.log_cdf(row @ flat, df)
-        return -cost.reshape(past.shape), usual
+        return self._log_height - cost.reshape(past.shape), usual
 
 
 @lru_cache(maxsize=4)

@@ -22,6 +22,8 @@ class Population:
     """The typical draw's, for the effects in which the trajectory is linear."""
     whiten: Floats
     """(effects, effects, draws): turns a deviation from the mean into normals of variance 1/2."""
+    log_height: Floats
+    """The log determinant of that."""
     by_covariate: Floats
     """A man's x times this gives each draw's mean of each effect, and then its log hazard ratio."""
     inverse_scale: Floats
@@ -41,6 +43,7 @@ class Population:
             typical,
             np.linalg.inv(typical.effects_covariance[0, :size, :size]),
             whiten.transpose(1, 2, 0).astype(np.float32, order="C"),
+            np.linalg.slogdet(whiten)[1].astype(np.float32),
             linear.T.reshape(terms, -1).astype(np.float32),
             (1 / draws.error_scale).astype(np.float32),
             Hazard.of(specification, draws, np.zeros(terms), np.float32),

@@ -15,12 +15,9 @@ from models.joint.hazard import Hazard
 from models.joint.predict import chains
 from models.joint.predict.batches import make_batches
 from models.joint.predict.density import Density
-from models.joint.predict.mixture import Mixture, OneMode
 from models.joint.predict.modes import Modes, find_modes
 from models.joint.predict.points import chances
 from models.joint.predict.population import Population
-from models.joint.predict.takeoff import cover_takeoffs
-from models.joint.trajectory import Takeoff
 
 SAMPLES = 2048
 
@@ -59,21 +56,12 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
 def sample_each(population: Population, men: Sequence[Man], seed: int = 0) -> list[Posterior]:
     """Give what `sample` gives each man, sooner: their modes are all sought at once."""
     densities = [Density.of(population, man) for man in men]
-    proposals = list(map(_first_proposal, densities, find_modes(densities)))
-    return [_run(*his, seed) for his in zip(densities, proposals, strict=True)]
+    return [_run(*his, seed) for his in zip(densities, find_modes(densities), strict=True)]
 
 
-def _first_proposal(density: Density, modes: Modes) -> Mixture | OneMode:
-    if isinstance(density.population.specification.trajectory, Takeoff):
-        return cover_takeoffs(density, modes)
-    if len(modes.share) == 1:
-        return OneMode(modes.centre, modes.covariance)
-    return Mixture.around(*modes)
-
-
-def _run(density: Density, proposal: Mixture | OneMode, seed: int) -> Posterior:
+def _run(density: Density, modes: Modes, seed: int) -> Posterior:
     population, size = density.population, len(density.expected)
-    batches = make_batches(density, proposal, seed)
+    batches = make_batches(density, modes, seed)
     hazard = np.concatenate([batch.usual_hazard for batch in batches]).ravel()
     chance = chains.chance_of_ending_at(np.concatenate([batch.log_weight for batch in batches]))
     effects = np.concatenate([batch.effects for batch in batches], axis=1).reshape(size, -1)
