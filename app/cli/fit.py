@@ -56,7 +56,7 @@ def fit(
     draws: Annotated[
         int, typer.Option(min=10, help="For each chain; doubled until the fit converges.")
     ] = 1000,
-    tune: Annotated[int, typer.Option(min=10, help="Tuning steps for each chain.")] = 400,
+    tune: Annotated[int, typer.Option(min=10, help="Tuning steps for each chain.")] = 200,
     attempts: Annotated[int, typer.Option(min=1, max=8, help="Runs before giving up.")] = 4,
     population: PopulationChoice = None,
     date_order: DateOrderChoice = None,

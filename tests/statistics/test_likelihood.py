@@ -9,7 +9,7 @@ from scipy.special import expit, logsumexp
 
 from models.joint import student
 from models.joint.fit import elementary
-from models.joint.fit.design import lay_out
+from models.joint.fit.design import lay_out, like_with_like
 from models.joint.fit.likelihood import compile_likelihood
 from models.joint.fit.rows import lay_rows
 from models.joint.specification import Specification
@@ -29,10 +29,11 @@ def point(design, rng):
         rng.normal(-5.5, 0.5, len(STEPS) + 1),
         rng.normal([0, 0, 0, 0, 0, 0.5, 2.5, -1.5], 0.2),
         rng.normal(-2, 1, 200),
+        rng.normal(0, 0.1, design.pilot.covariance.shape),
     ]
 
 
-def slow(design, z, mean, precision, scale, baseline, hazard_effects, log_shares):
+def slow(design, z, mean, precision, scale, baseline, hazard_effects, log_shares, shift):
     men, trajectory = COHORT.patients, design.specification.trajectory
     link = {"identity": lambda v: v, "logistic": lambda v: expit((v - 0.71) / 0.44)}
     g = link[design.specification.level_link]
@@ -40,7 +41,9 @@ def slow(design, z, mean, precision, scale, baseline, hazard_effects, log_shares
     values = rows.log_weight + log_shares[rows.shares].sum(axis=1)
     for row, i in enumerate(rows.man):
         expected = mean @ design.x[i]
-        r = rows.anchor[row] + rows.pull[row] @ expected + rows.spread[row] @ z[i]
+        usual = design.pilot.mean @ design.x[i]
+        shifted = expected + shift @ (rows.anchor[row] + rows.pull[row] @ usual - usual)
+        r = rows.anchor[row] + rows.pull[row] @ shifted + rows.spread[row] @ z[i]
         c = rows.added[row] + np.pad(r, (0, len(rows.added[row]) - len(r)))
 
         def hazard(t, i=i, c=c):
@@ -100,7 +103,7 @@ def test_gradients_match_finite_differences(setting):
     rng = np.random.default_rng(1)
     at = point(design, rng)
     for which, gradient in enumerate(kernel(*at, *design.data)[1:]):
-        nudge = 5e-3 * rng.normal(size=gradient.shape)
+        nudge = 5e-3 * rng.choice([-1, 1], gradient.shape)
         up, down, far_up, far_down = (
             kernel(*at[:which], at[which] + sign * nudge, *at[which + 1 :], *design.data)[0][0]
             for sign in (1, -1, 2, -2)
@@ -108,6 +111,18 @@ def test_gradients_match_finite_differences(setting):
         change = (8 * (up - down) - (far_up - far_down)) / 12
         usual_change = 5e-3 * np.linalg.norm(gradient)
         assert abs((gradient * nudge).sum() - change) < 1e-3 * usual_change, which
+
+
+def test_ordering_the_men_saves_slots_and_changes_no_value():
+    specification, (cohort, _) = Specification(hazard_steps=STEPS), simulate(1500, seed=2)
+    given, ordered = (
+        lay_out(specification, men) for men in (cohort, like_with_like(specification, cohort))
+    )
+    kernel, (z, *at) = compile_likelihood(*FORMS[0][1]), point(given, np.random.default_rng(2))
+    values = [kernel(0 * z, *at, *design.data)[0][0] for design in (given, ordered)]
+    assert values[1] == pytest.approx(values[0], abs=0.01)
+    assert len(ordered.data.nodes) < 0.7 * len(ordered.data.node_copy)
+    assert len(ordered.data.node_copy) < 0.7 * len(given.data.node_copy)
 
 
 def test_exp_and_log_are_right_to_single_precision():

@@ -4,7 +4,8 @@
 sampling, and keeps every man's effects in every draw, which takes gigabytes.
 """
 
-import threading
+import itertools
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,35 +14,42 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
+from numba.core.bytecode import FunctionIdentity
 from nutpie.compiled_pyfunc import from_pyfunc
-from pymc.initial_point import make_initial_point_fn
 
 from models.arrays import Floats
+from models.joint.fit.op import shared
+from models.joint.fit.whitening import whitening
+
+_START_SDS = 3
+
+# Numba links compiled functions by name and serial number, and every process counts from 1. Code
+# that two processes cached, for two forms of the model, would then be mixed up in a third.
+FunctionIdentity._unique_ids = itertools.count(secrets.randbits(62))
 
 
-def for_nutpie(model: pm.Model, kept: Sequence[str], scattered: Sequence[str]) -> Any:
-    """Compile a model, to keep only some variables and to start chains apart in others.
+def for_nutpie(model: pm.Model, kept: Sequence[str], unpiloted: Sequence[str]) -> Any:
+    """Compile a model, to keep only some variables and to sample the population's whitened.
 
-    Only one variable may have a shape that is unknown until there are data.
+    The men's z is the one variable whose shape is unknown until there are data. The others must
+    start near their estimates, unless they are `unpiloted`.
     """
     values = sorted(model.value_vars, key=lambda value: None in value.type.shape)
-    start_at = make_initial_point_fn(model=model, jitter_rvs={model[name] for name in scattered})
-    one_at_a_time = threading.Lock()
-
-    def start(seed: int) -> Floats:
-        with one_at_a_time:
-            point = start_at(seed)
-        return np.concatenate([point[value.name].ravel() for value in values])
+    initial = model.initial_point()
+    *population, z = (initial[value.name].ravel() for value in values)
+    count = sum(map(len, population))
+    centre, root = shared(np.concatenate(population)), shared(np.eye(count))
 
     flat = pt.vector("flat")
+    parts = _parts(centre + (root * flat[:count]).sum(axis=1), values[:-1])
+    parts[values[-1]] = flat[count:].reshape((-1, values[-1].type.shape[1]))
     log_density = pytensor.graph.rewrite_graph(
         model.logp(), include=["canonicalize", "stabilize", "local_remove_check_parameter"]
     )
-    gradient = pt.concatenate([part.ravel() for part in pytensor.grad(log_density, values)])
+    *by_population, by_z = (part.ravel() for part in pytensor.grad(log_density, values))
+    gradient = pt.concatenate([(root * pt.concatenate(by_population)[:, None]).sum(axis=0), by_z])
     outputs = [log_density, gradient, *model.replace_rvs_by_values([model[n] for n in kept])]
-    function = pytensor.function(
-        [flat], pytensor.graph.graph_replace(outputs, _parts(flat, values)), mode="NUMBA"
-    )
+    function = pytensor.function([flat], pytensor.graph.graph_replace(outputs, parts), mode="NUMBA")
     data = [storage.data for storage in function.input_storage[1:]]
     # Chains are threads, and run side by side only while the interpreter's lock is released.
     evaluate = numba.njit(function.vm.jit_fn.py_func, nogil=True, cache=True, error_model="numpy")
@@ -54,7 +62,21 @@ def for_nutpie(model: pm.Model, kept: Sequence[str], scattered: Sequence[str]) -
         arrays = evaluate(point, *data)[2:]
         return {name: np.array(array, order="C") for name, array in zip(kept, arrays, strict=True)}
 
+    def start(seed: int) -> Floats:
+        rng = np.random.default_rng(seed)
+        return np.append(rng.uniform(-_START_SDS, _START_SDS, count), rng.normal(size=len(z)))
+
     first = start(0)
+
+    def given_z(step: Floats) -> tuple[float, Floats]:
+        value, slope = density(np.append(step, first[count:]))
+        return value, slope[:count]
+
+    moving = [model.values_to_rvs[value].name in unpiloted for value in values[:-1]]
+    step, found = whitening(given_z, np.repeat(moving, [len(part) for part in population]))
+    # In place, since `data` holds these arrays.
+    centre.get_value(borrow=True)[:] += step
+    root.get_value(borrow=True)[:] = found
     return from_pyfunc(
         len(first),
         lambda: density,
@@ -67,10 +89,9 @@ def for_nutpie(model: pm.Model, kept: Sequence[str], scattered: Sequence[str]) -
 
 
 def _parts(flat: Any, values: Sequence[Any]) -> dict[Any, Any]:
-    """Cut a vector into the variables. One of unknown length takes the rest."""
+    """Cut a vector into the variables."""
     parts, start = {}, 0
     for value in values:
-        shape = [length or -1 for length in value.type.shape]
-        end = None if -1 in shape else start + int(np.prod(shape))
-        parts[value], start = flat[start:end].reshape(shape), end or 0
+        end = start + int(np.prod(value.type.shape))
+        parts[value], start = flat[start:end].reshape(value.type.shape), end
     return parts

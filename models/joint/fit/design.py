@@ -10,7 +10,7 @@ from models.bootstrap import resample
 from models.cohort.clinical import log_psa
 from models.cohort.covariates import design
 from models.cohort.records import Cohort
-from models.joint.fit.lanes import in_slots, side_by_side
+from models.joint.fit.lanes import distinct, in_slots, side_by_side
 from models.joint.fit.pilot import Pilot
 from models.joint.fit.rows import lay_rows
 from models.joint.quadrature import nodes
@@ -26,25 +26,28 @@ class Data(NamedTuple):
     """
 
     first_row: Ints
-    row_place: Ints
     row_log_weight: Floats
     row_shares: Ints
     x: Floats
     anchor: Floats
     change: Floats
     """`pull` beside `spread`."""
+    pilot_deviation: Floats
+    """The row's effects less their expected values, by the pilot."""
     first_test: Ints
     tests: Floats
     """The basis, and the log PSA less what a take-off adds."""
     measured: Ints
     """How many PSAs the cohort has that are not limits."""
-    limit_place: Ints
+    limit_row: Ints
     limits: Floats
     log_cdf: Floats
     first_node: Ints
+    node_copy: Ints
     nodes: Floats
     """Quadrature points and recurrences, grouped by step of the baseline: the bases of level and
-    slope, what a take-off adds to each, the weight, 1 for a recurrence, and 1 on ADT."""
+    slope, what a take-off adds to each, the weight, 1 for a recurrence, and 1 on ADT. Most slots
+    are the same in many blocks. With one copy of each, a large cohort stays in the CPU's cache."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,17 @@ class Design:
     x_centre: Floats
     hazard_centre: Floats
     """The mean at recurrence of the hazard's terms: centred covariates, level, slope and ADT."""
-    at_recurrence: Floats
-    """The hazard's centred terms at each recurrence, by the pilot's effects."""
     log_crude_hazard: float
+
+
+def like_with_like(specification: Specification, cohort: Cohort) -> Cohort:
+    """Order the men so that those who share a block need the same slots, and few stand empty."""
+    men = cohort.patients
+    rule = nodes(np.zeros(len(men)), men.followup, specification.cuts)
+    tests = np.bincount(cohort.tests.man[~cohort.tests.below_limit], minlength=len(men))
+    within = np.where(men.treated, men.salvage_adt_start, tests)
+    order = np.lexsort((within, men.recurred, np.bincount(rule.span), men.treated))
+    return resample(cohort, order)
 
 
 def lay_out(specification: Specification, cohort: Cohort) -> Design:
@@ -94,28 +105,30 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
     slopes = np.minimum(np.vecdot(slope[event], effects) + added[event, 1], trajectory.steepest)
     terms = np.column_stack([(x - x_centre)[cases, 1:], levels, slopes, on_adt[event]])
 
-    # Rows that are alike share a block, so that few of its slots stand empty.
-    place = np.lexsort((by_row.patients.followup, by_row.patients.treated)).argsort()
     readings = np.column_stack(
         [trajectory.linear.level(tests.years), log_psa(tests.psa) - test_added]
     )
     limit = tests.below_limit
     points = np.column_stack([level, slope, added, weight, weight == 0, on_adt])
     steps = len(specification.hazard_steps) + 1
+    first_node, slots = in_slots(points, row, len(rows.man), specification.step_of(years), steps)
+    row_x = (x - x_centre)[rows.man]
+    expected = row_x @ pilot.mean.T
     data = Data(
         np.searchsorted(rows.man, np.arange(len(men) + 1)),
-        place,
         rows.log_weight,
         rows.shares,
-        side_by_side((x - x_centre)[rows.man], place),
-        side_by_side(rows.anchor, place),
-        side_by_side(np.concatenate([rows.pull, rows.spread], axis=2), place),
-        *in_slots(readings[~limit], tests.man[~limit], place),
+        side_by_side(row_x),
+        side_by_side(rows.anchor),
+        side_by_side(np.concatenate([rows.pull, rows.spread], axis=2)),
+        side_by_side(rows.anchor + np.matvec(rows.pull, expected) - expected),
+        *in_slots(readings[~limit], tests.man[~limit], len(rows.man)),
         np.array([(~cohort.tests.below_limit).sum()]),
-        place[tests.man[limit]],
+        tests.man[limit],
         readings[limit].astype(np.float32),
         log_cdf_table(specification.error_df),
-        *in_slots(points, row, place, specification.step_of(years), steps),
+        first_node,
+        *distinct(slots),
     )
     return Design(
         specification=specification,
@@ -124,6 +137,5 @@ def lay_out(specification: Specification, cohort: Cohort) -> Design:
         x=x - x_centre,
         x_centre=x_centre,
         hazard_centre=terms.mean(axis=0),
-        at_recurrence=terms - terms.mean(axis=0),
         log_crude_hazard=float(np.log(len(cases) / men.followup.sum())),
     )

@@ -27,9 +27,10 @@ class EffectsPrior:
     mean: Any
     precision: Any
     log_shares: Any
+    shift: Any
 
 
-def add_effects_prior(design: Design) -> EffectsPrior:
+def add_effects_prior(design: Design, error_scale: Any) -> EffectsPrior:
     """Add the variables to the model in hand."""
     trajectory, pilot = design.specification.trajectory, design.pilot
     (men, size), free = pilot.effects.shape, trajectory.correlated
@@ -47,19 +48,25 @@ def add_effects_prior(design: Design) -> EffectsPrior:
     first_sd = np.diag(root)[: free + 1]
     sd = pm.HalfNormal("sd", 2, shape=len(first_sd), initval=first_sd)
     whiten = np.linalg.inv(root)
-    regression = pm.Normal(
-        "regression", 0, 2, shape=len(below[0]), initval=(whiten * np.diag(root)[:, None])[below]
-    )
+    first_regression = (whiten * np.diag(root)[:, None])[below]
+    regression = pm.Normal("regression", 0, 2, shape=len(below[0]), initval=first_regression)
     each_sd = (shares_sd * sd).sum(axis=1)
     rows = (np.eye(size) + (place * regression).sum(axis=1).reshape((size, size))) / each_sd[
         :, None
     ]
     precision = pm.Deterministic("precision", (rows[:, :, None] * rows[:, None]).sum(axis=0))
     pm.Potential("effects_normaliser", -shared(float(men)) * pt.log(each_sd).sum())
+    log_ratio = pt.log(sd / shared(first_sd))
+    moves = [
+        log_ratio - pt.log(error_scale / shared(pilot.error_scale))[0],
+        regression - shared(first_regression),
+    ]
+    rates = _shift_rates(root, shares_sd, place)
+    shift = (pt.concatenate(moves)[:, None, None] * shared(rates)).sum(axis=0)
     if isinstance(trajectory, Spline):
-        z = _following_the_sds(design, z, pt.log(sd / shared(first_sd)), whiten, shares_sd)
+        z = _stretched(z, log_ratio, whiten @ pilot.spread, shares_sd)
     log_shares = _takeoff_shares() if isinstance(trajectory, Takeoff) else pt.zeros(1)
-    return EffectsPrior(z, mean, precision, log_shares)
+    return EffectsPrior(z, mean, precision, log_shares, shift)
 
 
 def own_variables(design: Design) -> tuple[str, ...]:
@@ -81,16 +88,9 @@ def mean_and_covariance(design: Design, sampled: Mapping[str, Floats]) -> tuple[
 
 
 def _penalised_mean(design: Design) -> Any:
-    """Shrink the bends of the mean curve, and of each covariate's curve, by one estimated SD.
-
-    Neighbouring bends are strongly correlated, so NUTS samples a whitened form.
-    """
+    """Shrink the bends of the mean curve, and of each covariate's curve, by one estimated SD."""
     pilot, free = design.pilot, design.specification.trajectory.correlated
-    root = np.linalg.cholesky(np.linalg.inv(pilot.mean_information))
-    white = pm.Flat("white_mean", shape=len(root))
-    mean = pm.Deterministic(
-        "mean", shared(pilot.mean) + (shared(root) * white).sum(axis=1).reshape(pilot.mean.shape)
-    )
+    mean = pm.Flat("mean", shape=pilot.mean.shape, initval=pilot.mean)
     sd = pm.HalfNormal("mean_bend_sd", 1, initval=pilot.mean[free:].std() + 0.01)
     pm.Potential(
         "mean_prior",
@@ -100,27 +100,31 @@ def _penalised_mean(design: Design) -> Any:
     return mean
 
 
-def _following_the_sds(
-    design: Design, z: Any, log_ratio: Any, whiten: Floats, shares_sd: Floats
-) -> Any:
-    """Stretch and shift z as his posterior would when the SDs move from the pilot's.
+def _shift_rates(root: Floats, shares_sd: Floats, place: Floats) -> Floats:
+    """Give the derivatives of -Sigma0 Sigma^-1 in each log SD and each regression, at the pilot.
+
+    To first order, his posterior mean moves by `pull`, times the change in that matrix, times his
+    deviation. Shifting his effects so keeps z independent of Sigma and of the scale of the errors.
+    """
+    size, whiten = len(root), np.linalg.inv(root)
+    by_sd = -shares_sd.T[:, :, None] * np.eye(size)
+    by_regression = place.T.reshape(-1, size, size) @ root / np.diag(root)[:, None]
+    halves = np.concatenate([by_sd, by_regression])
+    return np.asarray(-root @ (halves + halves.mT) @ whiten)
+
+
+def _stretched(z: Any, log_ratio: Any, loading: Floats, shares_sd: Floats) -> Any:
+    """Stretch z as his posterior would when the SDs move from the pilot's.
 
     Most of a man's bends are barely informed by his PSAs. Without this change of variables they
     would pin the SDs, which NUTS could then move only in tiny steps.
     """
-    pilot = design.pilot
-    loading = whiten @ pilot.spread
-    deviation = (pilot.effects - design.x @ pilot.mean.T) @ whiten.T
-    rates = loading**2, 2 * deviation[:, :, None] * loading
-    log_stretch, shift = (
-        sum(
-            log_ratio[index] * shared(own @ rate, each_man=True)
-            for index, own in enumerate(shares_sd.T)
-        )
-        for rate in rates
+    rates = shares_sd.T @ loading**2
+    log_stretch = sum(
+        log_ratio[index] * shared(rates[:, index], each_man=True) for index in range(rates.shape[1])
     )
-    pm.Potential("stretch_jacobian", (log_ratio * shared(rates[0].sum((0, 2)) @ shares_sd)).sum())
-    return z * pt.exp(log_stretch) + shift
+    pm.Potential("stretch_jacobian", (log_ratio * shared(rates.sum(axis=(0, 2)))).sum())
+    return z * pt.exp(log_stretch)
 
 
 def _takeoff_shares() -> Any:

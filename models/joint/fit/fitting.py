@@ -9,7 +9,7 @@ from models.cohort.covariates import CODING, CORE
 from models.cohort.records import Cohort
 from models.errors import InputError
 from models.joint.draws import Draws
-from models.joint.fit.design import lay_out
+from models.joint.fit.design import lay_out, like_with_like
 from models.joint.fit.options import FitOptions
 from models.joint.fit.training import describe
 from models.joint.header import SMALLEST_GROUP, Header, Training, TrainingData
@@ -79,9 +79,8 @@ def fit(
 
     own_effect = training.salvage_effect_from == "cohort"
     salvage_prior = WEAK_SALVAGE_PRIOR if own_effect else PUBLISHED_SALVAGE_PRIOR
-    posterior = sample_posterior(
-        lay_out(specification, cohort), salvage_prior, options.sampling, say
-    )
+    design = lay_out(specification, like_with_like(specification, cohort))
+    posterior = sample_posterior(design, salvage_prior, options.sampling, say)
     return stored_model(
         posterior.draws,
         specification,

@@ -16,7 +16,7 @@ from models.joint.fit import terms
 from models.joint.fit.elementary import compiled, f32, split
 from models.joint.fit.lanes import LANES
 
-PARAMETERS = 7
+PARAMETERS = 8
 """The kernel takes this many parameters, then `design.Data`, and returns as many gradients."""
 
 
@@ -35,31 +35,36 @@ def compile_likelihood(size: int, df: float, logistic: bool, steepest: float) ->
         log_baseline: Floats,
         hazard_effects: Floats,
         log_shares: Floats,
+        shift: Floats,
         first_row: Ints,
-        row_place: Ints,
         row_log_weight: Floats,
         row_shares: Ints,
         x: Floats,
         anchor: Floats,
         change: Floats,
+        pilot_deviation: Floats,
         first_test: Ints,
         tests: Floats,
         measured: Ints,
-        limit_place: Ints,
+        limit_row: Ints,
         limits: Floats,
         log_cdf: Floats,
         first_node: Ints,
+        node_copy: Ints,
         nodes: Floats,
     ) -> tuple[Floats, ...]:
         blocks, scale = len(x), error_scale[0]
-        # What the change of variables acts on: his expected effects, and then his z.
+        expected = np.zeros((blocks, size, LANES), f32)
+        _add_product(expected, mean, x)
+        # What the change of variables acts on: his expected effects, shifted, and then his z.
         given = np.zeros((blocks, 2 * size, LANES), f32)
+        _add_product(given, shift, pilot_deviation)
+        _add(given, expected)
         for man in range(len(z)):
             for row in range(first_row[man], first_row[man + 1]):
-                b, i = split(row_place[row], LANES)
+                b, i = split(row, LANES)
                 for a in range(size):
                     given[b, size + a, i] = z[man, a]
-        _add_product(given, mean, x)
         offset = np.zeros((blocks, 1, LANES), f32)
         ratios = np.zeros((1, x.shape[1]))
         for c in range(1, x.shape[1]):
@@ -73,35 +78,35 @@ def compile_likelihood(size: int, df: float, logistic: bool, steepest: float) ->
                     for i in range(LANES):
                         effects[b, a, i] += change[b, a, c, i] * given[b, c, i]
                 for i in range(LANES):
-                    deviation[b, a, i] = effects[b, a, i] - given[b, a, i]
+                    deviation[b, a, i] = effects[b, a, i] - expected[b, a, i]
 
         # His effects under the population's normal distribution, his PSAs and his follow-up.
         own = np.zeros((blocks, 1 + size, LANES), f32)
-        by_given = np.zeros((blocks, 2 * size, LANES), f32)
-        _add_product(by_given, precision, deviation)
+        by_expected = np.zeros((blocks, size, LANES), f32)
+        _add_product(by_expected, precision, deviation)
         for b in range(blocks):
             for a in range(size):
                 for i in range(LANES):
-                    own[b, 0, i] -= f32(0.5) * deviation[b, a, i] * by_given[b, a, i]
-                    own[b, 1 + a, i] = -by_given[b, a, i]
+                    own[b, 0, i] -= f32(0.5) * deviation[b, a, i] * by_expected[b, a, i]
+                    own[b, 1 + a, i] = -by_expected[b, a, i]
         by_scale = add_measured(effects, own, scale, first_test, tests)
-        add_limits(effects, own, by_scale, scale, limit_place, limits, log_cdf)
+        add_limits(effects, own, by_scale, scale, limit_row, limits, log_cdf)
         by_step, by_ratio = add_follow_up(
-            effects, own, offset.reshape(-1, LANES), log_baseline, hazard_effects, first_node, nodes
+            effects, own, offset, log_baseline, hazard_effects, first_node, node_copy, nodes
         )
-        total, share, d_shares = _sum_rows(
-            own, log_shares, first_row, row_place, row_log_weight, row_shares
-        )
+        total, share, d_shares = _sum_rows(own, log_shares, first_row, row_log_weight, row_shares)
 
+        by_given = np.zeros((blocks, 2 * size, LANES), f32)
         for b in range(blocks):
             for c in range(2 * size):
                 for a in range(size):
                     for i in range(LANES):
                         by_given[b, c, i] += own[b, 1 + a, i] * change[b, a, c, i]
+        _add(by_expected, by_given)
         d_z = np.zeros(z.shape)
         for man in range(len(z)):
             for row in range(first_row[man], first_row[man + 1]):
-                b, i = split(row_place[row], LANES)
+                b, i = split(row, LANES)
                 for a in range(size):
                     d_z[man, a] += share[b, i] * by_given[b, size + a, i]
 
@@ -119,15 +124,25 @@ def compile_likelihood(size: int, df: float, logistic: bool, steepest: float) ->
         return (
             np.full(1, total - measured[0] * np.log(scale)),
             d_z,
-            _sum_products(share, by_given, size, x, x.shape[1]),
+            _sum_products(share, by_expected, size, x, x.shape[1]),
             -0.5 * _sum_products(share, deviation, size, deviation, size),
             np.full(1, (d_log_scale - measured[0]) / scale),
             d_baseline,
             d_hazard,
             d_shares,
+            _sum_products(share, by_given, size, pilot_deviation, size),
         )
 
     return log_likelihood
+
+
+@compiled
+def _add(out: Floats, vectors: Floats) -> None:
+    """Add each lane's vector to that lane, in as many fields as both have."""
+    for b in range(len(out)):
+        for a in range(min(out.shape[1], vectors.shape[1])):
+            for i in range(LANES):
+                out[b, a, i] += vectors[b, a, i]
 
 
 @compiled
@@ -159,21 +174,21 @@ def _sum_products(share: Floats, left: Floats, rows: int, right: Floats, columns
 
 @compiled
 def _sum_rows(
-    own: Floats, log_shares: Floats, first: Ints, place: Ints, log_weight: Floats, shares: Ints
+    own: Floats, log_shares: Floats, first: Ints, log_weight: Floats, shares: Ints
 ) -> tuple[float, Floats, Floats]:
     """Give the log likelihood, each row's share of its man's, and the gradient in `log_shares`."""
     total, d_shares = 0.0, np.zeros(len(log_shares))
-    share, value = np.zeros(len(own) * LANES, f32), np.empty(len(place))
+    share, value = np.zeros(len(own) * LANES, f32), np.empty(len(log_weight))
     for man in range(len(first) - 1):
         rows, highest = range(np.uint64(first[man]), np.uint64(first[man + 1])), -np.inf
         for row in rows:
-            b, i = split(place[row], LANES)
+            b, i = split(row, LANES)
             value[row] = own[b, 0, i] + log_weight[row]
             value[row] += log_shares[shares[row, 0]] + log_shares[shares[row, 1]]
             highest = max(highest, value[row])
         if len(rows) == 1:
             total += value[first[man]]
-            share[place[first[man]]] = 1
+            share[first[man]] = 1
             d_shares[shares[first[man], 0]] += 1
             d_shares[shares[first[man], 1]] += 1
             continue
@@ -183,7 +198,7 @@ def _sum_rows(
             whole += value[row]
         total += highest + np.log(whole)
         for row in rows:
-            share[place[row]] = value[row] / whole
+            share[row] = value[row] / whole
             d_shares[shares[row, 0]] += value[row] / whole
             d_shares[shares[row, 1]] += value[row] / whole
     return total, share.reshape(-1, LANES), d_shares

@@ -12,7 +12,7 @@ class Sampling:
     """How NUTS is run. Each attempt after the first doubles the draws in hand."""
 
     chains: int = 2
-    tune: int = 400
+    tune: int = 200
     draws: int = 1000
     attempts: int = 4
     seed: int = 0

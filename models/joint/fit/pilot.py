@@ -31,8 +31,6 @@ class Pilot:
     anchor: Floats
     pull: Floats
     spread: Floats
-    mean_information: Floats
-    """The precision of the flattened `mean`."""
 
 
 def fit_pilot(specification: Specification, tests: Tests, x: Floats) -> Pilot:
@@ -54,11 +52,11 @@ def fit_pilot(specification: Specification, tests: Tests, x: Floats) -> Pilot:
         uncertainty = np.linalg.inv(information + precision)
         anchor = np.matvec(uncertainty, by_man @ (basis * (weight * target)[:, None]) / variance)
         pull = uncertainty @ precision
-        sums = (precision - precision @ pull).reshape(men, -1).T @ x_squares
-        mean_information = sums.reshape(size, size, terms, terms).transpose(0, 2, 1, 3)
-        mean_information = mean_information.reshape(len(ridge), -1) + np.diag(ridge)
         if free < size:
             # EM moves the mean of barely informed bends too slowly, so it is solved for outright.
+            sums = (precision - precision @ pull).reshape(men, -1).T @ x_squares
+            mean_information = sums.reshape(size, size, terms, terms).transpose(0, 2, 1, 3)
+            mean_information = mean_information.reshape(len(ridge), -1) + np.diag(ridge)
             score = (anchor @ precision).T @ x
             mean = np.linalg.solve(mean_information, score.ravel()).reshape(size, terms)
         effects = anchor + np.matvec(pull, x @ mean.T)
@@ -80,4 +78,4 @@ def fit_pilot(specification: Specification, tests: Tests, x: Floats) -> Pilot:
     if free < size:
         # Along these axes the variance of the bends stretches z without turning it.
         spread = spread @ np.linalg.eigh(spread[:, free:].mT @ spread[:, free:])[1]
-    return Pilot(mean, covariance, variance**0.5, effects, anchor, pull, spread, mean_information)
+    return Pilot(mean, covariance, variance**0.5, effects, anchor, pull, spread)

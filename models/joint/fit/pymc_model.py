@@ -17,8 +17,8 @@ WEAK_SALVAGE_PRIOR = (0.0, 2.0)
 PUBLISHED_SALVAGE_PRIOR = (float(np.log(0.24)), 0.3)
 """For a cohort with too few treated men: the published ratio, with a wider interval."""
 REPORTED = ("mean", "precision", "error_scale", "log_baseline", "hazard_effects")
-SCATTERED = ("z", "log_baseline", "unordered", "increments")
-"""Chains start far apart in these; the rest start at the pilot's estimates."""
+UNPILOTED = ("log_baseline", "unordered", "increments")
+"""The hazard's variables, of which the pilot gives no estimate."""
 
 
 def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
@@ -29,20 +29,19 @@ def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
     prior_mean, prior_sd = np.transpose(
         [(0, 1)] * (free.shape[1] - 3) + [(0, 3), (0, 3), salvage_prior]
     )
-    mix = _decorrelation(design, free, prior_sd)
 
     with pm.Model(check_bounds=False) as model:
-        effects = add_effects_prior(design)
         error_scale = pm.HalfNormal("error_scale", 1, shape=1)
+        effects = add_effects_prior(design, error_scale)
 
         log_baseline = pm.Flat("log_baseline", shape=steps)
         overall = (log_baseline.mean() - shared(design.log_crude_hazard)) / 3
         jumps = (log_baseline[1:] - log_baseline[:-1]) / 0.6
         pm.Potential("baseline_random_walk", -0.5 * (overall**2 + (jumps**2).sum()))
         increments = pm.HalfNormal("increments", 0.7, shape=ordered.shape[1])
-        unordered = (shared(mix) * pm.Flat("unordered", shape=len(mix))).sum(axis=1)
-        standard = (unordered - shared(prior_mean)) / shared(prior_sd)
-        pm.Potential("unordered_prior", -0.5 * (standard**2).sum())
+        unordered = pm.Normal(
+            "unordered", shared(prior_mean), shared(prior_sd), shape=free.shape[1]
+        )
         hazard_effects = pm.Deterministic(
             "hazard_effects", (ordered * increments).sum(axis=1) + (free * unordered).sum(axis=1)
         )
@@ -50,7 +49,7 @@ def build(design: Design, salvage_prior: tuple[float, float]) -> pm.Model:
         uncentred = log_baseline - (hazard_effects * shared(design.hazard_centre)).sum()
         value, *_ = JointLikelihood(specification)(
             *(effects.z, effects.mean, effects.precision),
-            *(error_scale, uncentred, hazard_effects, effects.log_shares),
+            *(error_scale, uncentred, hazard_effects, effects.log_shares, effects.shift),
             *map(pytensor.shared, design.data),
         )
         pm.Potential("likelihood", value[0])
@@ -86,12 +85,3 @@ def _hazard_codings(design: Design) -> tuple[Floats, Floats]:
         first, second = unit.pop(lower), unit.pop(higher)
         ordered += [first + second, second]
     return np.column_stack(ordered), np.column_stack(list(unit.values()))
-
-
-def _decorrelation(design: Design, free: Floats, prior_sd: Floats) -> Floats:
-    """Give a linear map from nearly independent standard normals to the unordered effects.
-
-    PSA level, PSA slope and ADT rise together, which NUTS with a diagonal metric explores slowly.
-    """
-    terms = design.at_recurrence @ free
-    return np.linalg.cholesky(np.linalg.inv(terms.T @ terms + np.diag(1 / prior_sd**2)))

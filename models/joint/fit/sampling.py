@@ -1,8 +1,9 @@
 """Running nutpie until the posterior has converged, or giving up clearly."""
 
+import itertools
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytensor
 
 from models.arrays import Floats
 from models.errors import ConvergenceError
-from models.joint.convergence import divergent, faults
+from models.joint.convergence import MIN_ESS, divergent, faults
 from models.joint.draws import Draws
 from models.joint.fit import pymc_model
 from models.joint.fit.compiling import for_nutpie
@@ -22,6 +23,21 @@ from models.joint.fit.options import Sampling
 from models.joint.header import Diagnostics, Estimate
 
 _REPORT_SECONDS = 10
+_LARGE_COHORT = 10_000
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """NUTS tunes its step to an acceptance rate, and takes fewer than 2^`depth` for a draw."""
+
+    acceptance: float
+    depth: int
+
+
+_USUAL, _DEEPEST = _Steps(0.8, 7), 10
+_LONG_AND_FEW = _Steps(0.65, 5)
+"""In a large cohort 31 usual steps fall just short of a U-turn, so that every draw would take 63.
+Its posterior is nearly normal, where longer steps are safe."""
 
 
 @dataclass(frozen=True)
@@ -38,20 +54,22 @@ def sample_posterior(
 ) -> Posterior:
     """Sample, and while the run falls short, sample on until there are twice as many draws.
 
-    nutpie cannot resume, so each chain is lengthened by a new run with its own tuning. Runs that
-    diverged are thrown away, and those after them take smaller steps.
+    nutpie cannot resume, so each chain is lengthened by new runs with their own tuning. All are of
+    one length, since nutpie holds every man's z for every draw of a run. Runs that diverged are
+    thrown away, and those after them take smaller steps.
     """
     say("Compiling the model")
     names = (*pymc_model.REPORTED, *own_variables(design))
     # Only Numba's code runs in the sampler. Without this, PyTensor also calls a C++ compiler.
     with pytensor.config.change_flags(cxx="", mode="FAST_COMPILE", numba__fastmath=False):
-        compiled = for_nutpie(pymc_model.build(design, salvage_prior), names, pymc_model.SCATTERED)
+        compiled = for_nutpie(pymc_model.build(design, salvage_prior), names, pymc_model.UNPILOTED)
     runs: list[dict[str, Floats]] = []
-    target_accept = 0.8
-    for attempt in range(plan.attempts):
-        count = sum(run["diverging"].shape[1] for run in runs) or plan.draws
-        say(f"Sampling {plan.chains} chains of {count} draws, after {plan.tune} to tune")
-        runs.append(_run(compiled, names, plan, count, attempt, target_accept, say))
+    steps = _LONG_AND_FEW if len(design.x) > _LARGE_COHORT else _USUAL
+    seeds = itertools.count(plan.seed * 1000)
+    for _ in range(plan.attempts):
+        more = len(runs) or 1
+        say(f"Sampling {plan.chains} chains of {more * plan.draws} draws")
+        runs += [_run(compiled, names, plan, next(seeds), steps, say) for _ in range(more)]
         chains = {name: np.concatenate([run[name] for run in runs], axis=1) for name in runs[0]}
         sampled = {name: np.concatenate(values) for name, values in chains.items()}
         draws = pymc_model.to_draws(design, sampled)
@@ -68,7 +86,9 @@ def sample_posterior(
             return Posterior(draws, estimates, diagnostics)
         say(f"Not converged: {shortfall}")
         if divergent(diagnostics):
-            runs, target_accept = [], 1 - (1 - target_accept) / 3
+            runs, steps = [], _Steps(1 - (1 - steps.acceptance) / 3, _DEEPEST)
+        elif diagnostics.min_ess < MIN_ESS:
+            steps = replace(steps, depth=_DEEPEST)
     worst = min(estimates, key=lambda name: estimates[name].ess)
     raise ConvergenceError(
         f"The fit did not converge: {shortfall}. The slowest parameter was {worst}."
@@ -79,19 +99,19 @@ def _run(
     compiled: Any,
     names: tuple[str, ...],
     plan: Sampling,
-    draws: int,
-    attempt: int,
-    target_accept: float,
+    seed: int,
+    steps: _Steps,
     say: Callable[[str], None],
 ) -> dict[str, Floats]:
     # A blocking call would answer Ctrl-C by returning the draws so far as if they were complete.
     sampler = nutpie.sample(
         compiled,
-        draws=draws,
+        draws=plan.draws,
         tune=plan.tune,
         chains=plan.chains,
-        seed=plan.seed * 100 + attempt,
-        target_accept=target_accept,
+        seed=seed,
+        target_accept=steps.acceptance,
+        maxdepth=steps.depth,
         save_warmup=False,
         progress_bar=plan.progress_bar,
         blocking=False,

@@ -63,13 +63,13 @@ def psas_below_limits(size: int) -> Callable[..., Any]:
         own: Floats,
         by_scale: Floats,
         scale: float,
-        places: Ints,
+        rows: Ints,
         limits: Floats,
         log_cdf: Floats,
     ) -> None:
         inverse = f32(1 / scale)
         for j in range(len(limits)):
-            b, i = split(places[j], LANES)
+            b, i = split(rows[j], LANES)
             residual = limits[j, size]
             for a in range(size):
                 residual -= limits[j, a] * effects[b, a, i]
@@ -98,7 +98,7 @@ def follow_up(size: int, logistic: bool, steepest: float) -> Callable[..., Any]:
 
     @inlined
     def add_one(
-        arrays: _Arrays, values: tuple[Any, ...], b: int, step: int, j: int, i: int
+        arrays: _Arrays, values: tuple[Any, ...], b: int, step: int, j: Any, i: int
     ) -> None:
         effects, own, offset, nodes, by_step, by_ratio = arrays
         baseline, eta, omega, phi = values
@@ -112,7 +112,7 @@ def follow_up(size: int, logistic: bool, steepest: float) -> Callable[..., Any]:
             odds = exp((f32(LOGISTIC_CENTRE) - level) * f32(1 / LOGISTIC_WIDTH))
             level = f32(1) / (f32(1) + odds)
             gain *= level * (f32(1) - level) * f32(1 / LOGISTIC_WIDTH)
-        log_hazard = baseline + offset[b, i] + eta * level + omega * slope
+        log_hazard = baseline + offset[b, 0, i] + eta * level + omega * slope
         log_hazard += phi * nodes[j, on_adt, i]
         exposure = nodes[j, weight, i] * exp(log_hazard)
         own[b, 0, i] += nodes[j, event, i] * log_hazard - exposure
@@ -133,10 +133,11 @@ def follow_up(size: int, logistic: bool, steepest: float) -> Callable[..., Any]:
         log_baseline: Floats,
         ratios: Floats,
         first: Ints,
+        copy: Ints,
         nodes: Floats,
     ) -> tuple[Floats, Floats]:
         effects, own = _fixed(effects, size), _fixed(own, 1 + size)
-        nodes, steps = _fixed(nodes, on_adt + 1), len(log_baseline)
+        offset, nodes, steps = _fixed(offset, 1), _fixed(nodes, on_adt + 1), len(log_baseline)
         eta, omega, phi = f32(ratios[-3]), f32(ratios[-2]), f32(ratios[-1])
         by_step = np.zeros((len(effects), steps, LANES), f32)
         by_ratio = np.zeros((len(effects), 3, LANES), f32)
@@ -144,7 +145,8 @@ def follow_up(size: int, logistic: bool, steepest: float) -> Callable[..., Any]:
         for stretch in range(len(first) - 1):
             b, step = split(stretch, steps)
             baseline = f32(log_baseline[step])
-            for j in range(np.uint64(first[stretch]), np.uint64(first[stretch + 1])):
+            for slot in range(np.uint64(first[stretch]), np.uint64(first[stretch + 1])):
+                j = np.uint64(copy[slot])
                 for i in range(LANES):
                     add_one(arrays, (baseline, eta, omega, phi), b, step, j, i)
         return by_step, by_ratio
