@@ -3,6 +3,7 @@
 joblib is imported only when work is shared, since most commands and the service never share any.
 """
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,9 +15,9 @@ import cloudpickle
 S = TypeVar("S")
 T = TypeVar("T")
 
-_ALONE_SECONDS = 0.01
+_ALONE_SECONDS = 0.005
 _WORTH_SHARING_SECONDS = 0.15
-_SHARES_FOR_A_WORKER = 6
+_MOST_SHARES_FOR_A_WORKER, _SHARE_SECONDS = 6, 0.5
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
 _in_worker = ContextVar("in_worker", default=False)
 
@@ -34,16 +35,16 @@ def run_in_groups(job: Callable[[list[S]], list[T]], items: Iterable[S], at_once
     """
     waiting, packed = list(items), cloudpickle.dumps((job, at_once))
     if cluster := _cluster.get():
-        return _share(packed, waiting, cluster)
+        return _share(packed, waiting, cluster, math.inf)
     # Packing can change an array's layout, and so a sum's last digit: run the packed job here too.
     (job, _), done, started = cloudpickle.loads(packed), list[T](), time.perf_counter()
     while left := len(waiting) - len(done):
         spent = time.perf_counter() - started
-        slow = spent > _ALONE_SECONDS and spent * left > _WORTH_SHARING_SECONDS * len(done)
-        if slow and done and left > 1 and not _in_worker.get():
+        seconds = spent * left / len(done) if done and spent > _ALONE_SECONDS else 0
+        if seconds > _WORTH_SHARING_SECONDS and left > 1 and not _in_worker.get():
             from models.forking import ForkingBackend
 
-            return done + _share(packed, waiting[len(done) :], ForkingBackend())
+            return done + _share(packed, waiting[len(done) :], ForkingBackend(), seconds)
         done += job(waiting[len(done) : len(done) + min(len(done) + 1, at_once)])
     return done
 
@@ -64,23 +65,26 @@ def running_on(scheduler: str | None) -> Iterator[None]:
             _cluster.reset(before)
 
 
-def _share(packed: bytes, items: Sequence[Any], backend: Any) -> list[Any]:
-    """Deal the items into a few shares for each worker, since each share carries the job's data."""
+def _share(packed: bytes, items: Sequence[Any], backend: Any, seconds: float) -> list[Any]:
+    """Deal so many seconds of work into few shares, since each share carries the job's data."""
     from joblib import Parallel, delayed
 
-    count = min(len(items), _SHARES_FOR_A_WORKER * backend.effective_n_jobs(-1))
+    workers = backend.effective_n_jobs(-1)
+    each = math.ceil(min(seconds / workers / _SHARE_SECONDS, _MOST_SHARES_FOR_A_WORKER))
+    count, on_cluster = min(len(items), each * workers), backend is _cluster.get()
     shares = Parallel(-1, backend, batch_size=1)(
-        delayed(_run_share)(packed, items[first::count]) for first in range(count)
+        delayed(_run_share)(packed, items[first::count], on_cluster) for first in range(count)
     )
     return [shares[index % count][index // count] for index in range(len(items))]
 
 
-def _run_share(packed: bytes, items: Sequence[Any]) -> list[Any]:
-    from threadpoolctl import threadpool_limits
-
+def _run_share(packed: bytes, items: Sequence[Any], on_cluster: bool) -> list[Any]:
     job, at_once = cloudpickle.loads(packed)
-    # The number of threads changes the last digit, and a cluster's workers have their own settings.
-    threadpool_limits(1)
+    if on_cluster:
+        from threadpoolctl import threadpool_limits
+
+        # The number of threads changes the last digit, and these workers have their own settings.
+        threadpool_limits(1)
 
     def run() -> list[Any]:
         _in_worker.set(True)

@@ -1,5 +1,6 @@
 """The risks of a whole cohort, through the same gate as a single man's."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
@@ -45,20 +46,23 @@ class Endpoint:
     last_scored_years: float | None
 
 
-@dataclass(frozen=True)
 class Scorer:
     """Scores the men of a cohort, each from what was known of him at the time."""
 
-    model: ServedModel
-    horizon_years: float
-    seed: int
+    def __init__(self, model: ServedModel, horizon_years: float, seed: int) -> None:
+        self.model, self.horizon_years, self.seed = copy(model), horizon_years, seed
+        self.model.regimes = None  # No risk needs them, and they are slow to send to a worker.
 
     def risks(self, cohort: Cohort, at: float, *, validating: bool = False) -> list[CohortRisk]:
         """Score each man who is at risk at a time. Only validating needs his band and curve."""
         self._check_population(cohort)
         cohort = cohort.where(cohort.at_risk(at))
-        cases = [(index, at) for index in range(len(cohort))]
-        return run_in_groups(partial(self._risks, cohort, validating=validating), cases, _AT_ONCE)
+        # Men who are scored together are padded to one number of tests, so like goes with like.
+        tests = np.bincount(cohort.tests.man[cohort.tests.years <= at], minlength=len(cohort))
+        order = tests.argsort(kind="stable")
+        job = partial(self._risks, cohort, validating=validating)
+        risks = run_in_groups(job, [(index, at) for index in order.tolist()], _AT_ONCE)
+        return [risks[place] for place in order.argsort()]
 
     def endpoints(self, cohort: Cohort, level: float) -> list[Endpoint]:
         """Score each man at each of his tests in turn, until his risk is above a level."""

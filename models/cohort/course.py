@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from models.arrays import Bools, Floats, Ints
+from models.arrays import Bools, Ints
 from models.cohort.clinical import PHOENIX_RISE, PSA_TOLERANCE
 from models.cohort.records import History
 
@@ -20,19 +20,14 @@ _BOUNCE_STARTS = (0.5, 2.0)
 _BOUNCE_OVER_BY = 2.5
 
 
-def above_nadir(history: History) -> Floats:
-    """Give each test's height above the lowest so far. A limit counts as no rise."""
-    return np.where(history.below_limit, 0, history.psa - np.minimum.accumulate(history.psa))
-
-
 def risen_tellingly(history: History) -> Bools:
     """Mark the tests that are at least 1 ng/mL above the lowest so far."""
-    return above_nadir(history) >= _TELLING_RISE - PSA_TOLERANCE
+    return history.above_nadir >= _TELLING_RISE - PSA_TOLERANCE
 
 
 def meets_phoenix(history: History) -> Bools:
     """Mark the tests that are at least 2 ng/mL above the lowest so far."""
-    return above_nadir(history) >= PHOENIX_RISE - PSA_TOLERANCE
+    return history.above_nadir >= PHOENIX_RISE - PSA_TOLERANCE
 
 
 def doubled_in_a_climb(history: History) -> bool:
@@ -109,7 +104,7 @@ def bounce(history: History) -> tuple[Literal["possible", "fell_back"], int] | N
     That is a rise of 0.2 to 3 ng/mL, first seen 6 to 24 months after radiotherapy. One that has
     not fallen back by 30 months no longer counts.
     """
-    rise = above_nadir(history)
+    rise = history.above_nadir
     raised = rise >= _BOUNCE_RISE[0] - PSA_TOLERANCE
     starts = np.flatnonzero(raised[1:] & ~raised[:-1]) + 1
     if not len(starts):

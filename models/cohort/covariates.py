@@ -43,4 +43,4 @@ def design(men: Patients | Baseline, covariates: Sequence[Covariate]) -> Floats:
     }
     if men.eqd2_gy is not None:
         columns["dose"] = (men.eqd2_gy - 70) / 10
-    return np.array([np.ones_like(psa), *(columns[name] for name in covariates)], dtype=float).T
+    return np.array([psa**0, *(columns[name] for name in covariates)], dtype=float).T

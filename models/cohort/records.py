@@ -35,6 +35,11 @@ class History:
     def __len__(self) -> int:
         return len(self.years)
 
+    @cached_property
+    def above_nadir(self) -> Floats:
+        """Give each test's height above the lowest so far. A limit counts as no rise."""
+        return np.where(self.below_limit, 0, self.psa - np.minimum.accumulate(self.psa))
+
     def until(self, years: float) -> "History":
         """Keep what was known at a given time."""
         known = self.years <= years

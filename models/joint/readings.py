@@ -10,9 +10,9 @@ _AROUND = np.array([-0.1, 0, 0.1])[:, None]
 
 def newton_terms(residual: Floats, below_limit: Bools, df: float) -> tuple[Floats, Floats, Floats]:
     """Give log likelihoods, pulls on the fitted level, and curvatures above 0: (..., tests)."""
-    weight = (df + 1) / (df + residual**2)
+    kernel = 1 + residual**2 / df
+    weight, fit = (df + 1) / df / kernel, -(df + 1) / 2 * np.log(kernel)
     pull = weight * residual
-    fit = -(df + 1) / 2 * np.log1p(residual**2 / df)
     if below_limit.any():
         below_limit = np.broadcast_to(below_limit, residual.shape)
         limit = residual[below_limit]

@@ -24,9 +24,8 @@ _ALL_BUT_CERTAIN, _EASY = 0.09, 0.3
 
 
 class Batch(NamedTuple):
-    """Tries as proposed; then, with the last axes (tries, chains), as each chain has them."""
+    """Tries as each chain has them, with the last axes (tries, chains)."""
 
-    proposed: Floats
     effects: Floats
     log_weight: Floats
     usual_hazard: Floats
@@ -57,9 +56,22 @@ class _Fit(NamedTuple):
         )
 
 
-def make_batches(density: Density, modes: Modes, seed: int) -> list[Batch]:
-    """Give the batches for the chains to move through. All come from one proposal."""
-    proposal, shift = _first_proposal(density, modes), density.pull(modes.covariance[0])
+class Start(NamedTuple):
+    """A man's first proposal, and how far each chain shifts its tries."""
+
+    density: Density
+    proposal: Mixture | OneMode
+    shift: Floats
+
+    @classmethod
+    def of(cls, density: Density, modes: Modes) -> Self:
+        """Cover his modes."""
+        return cls(density, _first_proposal(density, modes), density.pull(modes.covariance[0]))
+
+
+def make_tries(start: Start, seed: int) -> Batch:
+    """Give the tries for the chains to move through. All come from one proposal."""
+    density, proposal, shift = start
     hands = chains.STEPS * len(density.population.draws)
     rounds = max(_BATCH // hands, _FEWEST_ROUNDS)
 
@@ -68,7 +80,7 @@ def make_batches(density: Density, modes: Modes, seed: int) -> list[Batch]:
         effects = proposed.reshape(len(proposed), chains.STEPS * rounds, -1) + shift
         log_weight, usual_hazard = density.evaluate(effects)
         log_weight -= log_proposal.reshape(log_weight.shape)
-        return Batch(proposed, effects, log_weight, usual_hazard)
+        return Batch(effects, log_weight, usual_hazard)
 
     batches, best = [], 0.0
     for step in range(_MOST_REFITS):
@@ -78,14 +90,17 @@ def make_batches(density: Density, modes: Modes, seed: int) -> list[Batch]:
         if good and fit.tilt < _SLIGHT_TILT and (step or isinstance(proposal, OneMode)):
             batches.append(tried)
             break
-        proposal = proposal.refit(tried.proposed, fit.weight)
+        proposal = proposal.refit((tried.effects - shift).reshape(len(shift), -1), fit.weight)
         if (good and step) or (step > 2 and fit.efficiency < _WORTHWHILE_GAIN * best):
             break
         best = max(best, fit.efficiency)
 
     # Error grows with the spread of his risk, and more so where the proposal was hard to fit.
     needed = _needed(fit.spread * min(1 + step, 3) / fit.efficiency)
-    return batches + [batch(step + 1 + more) for more in range(needed - len(batches))]
+    batches += [batch(step + 1 + more) for more in range(needed - len(batches))]
+    if len(batches) == 1:
+        return batches[0]
+    return Batch(*(np.concatenate(parts, axis=-2) for parts in zip(*batches, strict=True)))
 
 
 def _first_proposal(density: Density, modes: Modes) -> Mixture | OneMode:

@@ -7,6 +7,7 @@ Residuals here are posterior means in units of the t scale. docs/methods.md give
 """
 
 from enum import Enum
+from itertools import accumulate
 
 import numpy as np
 
@@ -45,19 +46,24 @@ def pattern(posterior: Posterior) -> Pattern:
     curve = basis @ posterior.effects.sum(axis=1) / SAMPLES
     residual = (log_psa(history.psa) - curve) / population.typical.error_scale[0]
     residual = np.where(history.below_limit, np.minimum(residual, 0), residual)
-    # The curve can lie below his nadir, as it does when every one of his tests is high.
-    rise = history.psa[-1] - min(history.psa.min(), psa_from_log(curve[-1])) + PSA_TOLERANCE
 
     run = _latest_run(residual)
     departed = run > 3.5 and residual[-1] > 1.5
-    confirmed = len(residual) > 1 and residual[-2:].min() > 2
-    weighed = departed and not confirmed and _weighed_as_takeoff(posterior, residual[-1])
-    if departed and not weighed and rise >= (0.3 if confirmed else 1.0):
+    if departed and _too_large(posterior, history, residual, psa_from_log(curve[-1])):
         return Pattern.BEYOND
     doubted = _doubted_risk(posterior, history, run)
     if doubted and _three_year_risk(posterior) < doubted:
         return Pattern.BEYOND
     return Pattern.HIGH if departed else Pattern.FOLLOWED
+
+
+def _too_large(posterior: Posterior, history: History, residual: Floats, fitted: Floats) -> bool:
+    """Tell whether a departure from his curve is large enough, in ng/mL, to withhold his risk."""
+    # The curve can lie below his nadir, as it does when every one of his tests is high.
+    rise = history.psa[-1] - min(history.psa.min(), fitted) + PSA_TOLERANCE
+    if len(residual) > 1 and residual[-2:].min() > 2:
+        return bool(rise >= 0.3)
+    return bool(rise >= 1) and not _weighed_as_takeoff(posterior, residual[-1])
 
 
 def _doubted_risk(posterior: Posterior, history: History, run: float) -> float:
@@ -100,8 +106,8 @@ def _flattened(posterior: Posterior, history: History) -> bool:
 
 def _latest_run(residual: Floats) -> float:
     """Give the largest sum of the last k residuals over sqrt(k)."""
-    recent = residual[::-1][:_LONGEST_RUN]
-    return float((recent.cumsum() / np.sqrt(np.arange(1, len(recent) + 1))).max())
+    sums = accumulate(residual[::-1][:_LONGEST_RUN].tolist())
+    return float(max(total / k**0.5 for k, total in enumerate(sums, 1)))
 
 
 def _three_year_risk(posterior: Posterior) -> float:

@@ -7,15 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from models.arrays import Floats, Ints
 from models.cohort.records import Man
 from models.joint.hazard import Hazard
 from models.joint.predict import chains
-from models.joint.predict.batches import make_batches
+from models.joint.predict.batches import Start, make_tries
 from models.joint.predict.density import Density
-from models.joint.predict.modes import Modes, find_modes
+from models.joint.predict.modes import find_modes
 from models.joint.predict.points import chances
 from models.joint.predict.population import Population
 
@@ -56,15 +54,16 @@ def sample(population: Population, man: Man, seed: int = 0) -> Posterior:
 def sample_each(population: Population, men: Sequence[Man], seed: int = 0) -> list[Posterior]:
     """Give what `sample` gives each man, sooner: their modes are all sought at once."""
     densities = [Density.of(population, man) for man in men]
-    return [_run(*his, seed) for his in zip(densities, find_modes(densities), strict=True)]
+    # Small steps are several times as quick in a row as between the batches, which fill the cache.
+    starts = list(map(Start.of, densities, find_modes(densities)))
+    return [_run(start, seed) for start in starts]
 
 
-def _run(density: Density, modes: Modes, seed: int) -> Posterior:
+def _run(start: Start, seed: int) -> Posterior:
+    density, tries = start.density, make_tries(start, seed)
     population, size = density.population, len(density.expected)
-    batches = make_batches(density, modes, seed)
-    hazard = np.concatenate([batch.usual_hazard for batch in batches]).ravel()
-    chance = chains.chance_of_ending_at(np.concatenate([batch.log_weight for batch in batches]))
-    effects = np.concatenate([batch.effects for batch in batches], axis=1).reshape(size, -1)
+    hazard, effects = tries.usual_hazard.ravel(), tries.effects.reshape(size, -1)
+    chance = chains.chance_of_ending_at(tries.log_weight)
     kept = chains.resample(chance, hazard, SAMPLES, chances(size, seed)[1])
     coefficients = population.specification.trajectory.coefficients(effects.take(kept, axis=1))
     return Posterior(
