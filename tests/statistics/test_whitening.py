@@ -48,8 +48,8 @@ def test_the_compiled_model_has_the_posterior_that_algebra_gives():
         residual = y - (x * line).sum(axis=1) - z[:, 0]
         pm.Potential("normals", -0.5 * ((residual**2).sum() + (z**2).sum()))
         compiled = for_nutpie(model, ["line"], ["line"])
-    trace = nutpie.sample(compiled, chains=1, draws=4000, seed=0, progress_bar=False)
+    trace = nutpie.sample(compiled.model, chains=1, draws=4000, seed=0, progress_bar=False)
     root = np.linalg.cholesky(x.T @ x / 2)
-    standard = (trace.posterior["line"].values[0] - np.linalg.lstsq(x, y)[0]) @ root
+    standard = (compiled.draws(trace)["line"][0] - np.linalg.lstsq(x, y)[0]) @ root
     assert standard.mean(axis=0) == pytest.approx([0, 0], abs=0.1)
     assert np.cov(standard.T) == pytest.approx(np.eye(2), abs=0.12)

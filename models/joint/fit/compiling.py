@@ -7,7 +7,7 @@ sampling, and keeps every man's effects in every draw, which takes gigabytes.
 import itertools
 import secrets
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -28,7 +28,19 @@ _START_SDS = 3
 FunctionIdentity._unique_ids = itertools.count(secrets.randbits(62))
 
 
-def for_nutpie(model: pm.Model, kept: Sequence[str], unpiloted: Sequence[str]) -> Any:
+class Compiled(NamedTuple):
+    """A model for `nutpie.sample`, which records each kept variable as a vector."""
+
+    model: Any
+    shapes: dict[str, tuple[int, ...]]
+
+    def draws(self, trace: Any) -> dict[str, Floats]:
+        """Give each kept variable in its own shape, after the axes of chains and draws."""
+        flat = {name: trace.posterior[name].values for name in self.shapes}
+        return {name: v.reshape(*v.shape[:2], *self.shapes[name]) for name, v in flat.items()}
+
+
+def for_nutpie(model: pm.Model, kept: Sequence[str], unpiloted: Sequence[str]) -> Compiled:
     """Compile a model, to keep only some variables and to sample the population's whitened.
 
     The men's z is the one variable whose shape is unknown until there are data. The others must
@@ -60,7 +72,7 @@ def for_nutpie(model: pm.Model, kept: Sequence[str], unpiloted: Sequence[str]) -
 
     def record(point: Floats) -> dict[str, Floats]:
         arrays = evaluate(point, *data)[2:]
-        return {name: np.array(array, order="C") for name, array in zip(kept, arrays, strict=True)}
+        return {name: array.flatten() for name, array in zip(kept, arrays, strict=True)}
 
     def start(seed: int) -> Floats:
         rng = np.random.default_rng(seed)
@@ -77,15 +89,17 @@ def for_nutpie(model: pm.Model, kept: Sequence[str], unpiloted: Sequence[str]) -
     # In place, since `data` holds these arrays.
     centre.get_value(borrow=True)[:] += step
     root.get_value(borrow=True)[:] = found
-    return from_pyfunc(
+    arrays = dict(zip(kept, evaluate(first, *data)[2:], strict=True))
+    compiled = from_pyfunc(
         len(first),
         lambda: density,
         lambda *_: record,
         [np.dtype(float)] * len(kept),
-        [array.shape for array in record(first).values()],
+        [(array.size,) for array in arrays.values()],
         list(kept),
         make_initial_point_fn=start,
     )
+    return Compiled(compiled, {name: array.shape for name, array in arrays.items()})
 
 
 def _parts(flat: Any, values: Sequence[Any]) -> dict[Any, Any]:

@@ -1,10 +1,8 @@
 """Running nutpie until the posterior has converged, or giving up clearly."""
 
-import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import nutpie
@@ -15,7 +13,7 @@ from models.errors import ConvergenceError
 from models.joint.convergence import MIN_ESS, divergent, faults
 from models.joint.draws import Draws
 from models.joint.fit import pymc_model
-from models.joint.fit.compiling import for_nutpie
+from models.joint.fit.compiling import Compiled, for_nutpie
 from models.joint.fit.design import Design
 from models.joint.fit.diagnostics import diagnose
 from models.joint.fit.effects_prior import own_variables
@@ -54,9 +52,8 @@ def sample_posterior(
 ) -> Posterior:
     """Sample, and while the run falls short, sample on until there are twice as many draws.
 
-    nutpie cannot resume, so each chain is lengthened by new runs with their own tuning. All are of
-    one length, since nutpie holds every man's z for every draw of a run. Runs that diverged are
-    thrown away, and those after them take smaller steps.
+    nutpie cannot resume, so each chain is lengthened by a new run with its own tuning. Runs that
+    diverged are thrown away, and those after them take smaller steps.
     """
     say("Compiling the model")
     names = (*pymc_model.REPORTED, *own_variables(design))
@@ -65,11 +62,12 @@ def sample_posterior(
         compiled = for_nutpie(pymc_model.build(design, salvage_prior), names, pymc_model.UNPILOTED)
     runs: list[dict[str, Floats]] = []
     steps = _LONG_AND_FEW if len(design.x) > _LARGE_COHORT else _USUAL
-    seeds = itertools.count(plan.seed * 1000)
-    for _ in range(plan.attempts):
-        more = len(runs) or 1
-        say(f"Sampling {plan.chains} chains of {more * plan.draws} draws")
-        runs += [_run(compiled, names, plan, next(seeds), steps, say) for _ in range(more)]
+    for attempt in range(plan.attempts):
+        more = sum(run["diverging"].shape[1] for run in runs) or plan.draws
+        say(f"Sampling {plan.chains} chains of {more} draws")
+        runs.append(
+            _run(compiled, replace(plan, draws=more, seed=plan.seed * 1000 + attempt), steps, say)
+        )
         chains = {name: np.concatenate([run[name] for run in runs], axis=1) for name in runs[0]}
         sampled = {name: np.concatenate(values) for name, values in chains.items()}
         draws = pymc_model.to_draws(design, sampled)
@@ -96,20 +94,15 @@ def sample_posterior(
 
 
 def _run(
-    compiled: Any,
-    names: tuple[str, ...],
-    plan: Sampling,
-    seed: int,
-    steps: _Steps,
-    say: Callable[[str], None],
+    compiled: Compiled, plan: Sampling, steps: _Steps, say: Callable[[str], None]
 ) -> dict[str, Floats]:
     # A blocking call would answer Ctrl-C by returning the draws so far as if they were complete.
     sampler = nutpie.sample(
-        compiled,
+        compiled.model,
         draws=plan.draws,
         tune=plan.tune,
         chains=plan.chains,
-        seed=seed,
+        seed=plan.seed,
         target_accept=steps.acceptance,
         maxdepth=steps.depth,
         save_warmup=False,
@@ -124,5 +117,4 @@ def _run(
             if not plan.progress_bar:
                 say(f"Still sampling after {time.monotonic() - started:.0f} s")
         else:
-            sampled = {name: trace.posterior[name].values for name in names}
-            return sampled | {"diverging": trace.sample_stats["diverging"].values}
+            return compiled.draws(trace) | {"diverging": trace.sample_stats["diverging"].values}
