@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,11 +45,13 @@ def start_up(url):
 
 
 def beside_a_batch(deployment):
-    """Time single predictions alone, and while the same worker answers the largest batch."""
+    """Time single predictions and the largest batch, each alone and then on one worker."""
     print(f"One prediction, alone: {spread([timed(deployment.predict) for _ in range(100)])}")
     body, waits = {"patients": [example()] * 1000}, []
+    post = partial(deployment.client.post, f"{PREDICTIONS}/batch", json=body)
+    print(f"A batch of 1,000, alone: {timed(post):.1f} s")
     with ThreadPoolExecutor(1) as pool:
-        batch = pool.submit(deployment.client.post, f"{PREDICTIONS}/batch", json=body)
+        batch = pool.submit(post)
         while not batch.done():
             waits.append(timed(deployment.predict))
     batch.result().raise_for_status()

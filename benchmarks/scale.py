@@ -69,15 +69,17 @@ def typical(command: str, folder: Path) -> tuple[float, float, float]:
 
 
 def prepare(folder: Path, men: int) -> Path:
-    """Write a cohort, a training cohort of the same size, and one man's request."""
+    """Write a cohort, a training cohort and one man's request, and fill the compile cache."""
     for seed, name in enumerate(("cohort", "train"), 1):
         psacast("simulate", folder / name, "--patients", men, "--seed", seed)
     (folder / "man.json").write_text(json.dumps(EXAMPLE))
+    too_short = ("--tune", 30, "--draws", 20, "--attempts", 1)
+    psacast("fit", folder / "cohort", "--out", folder / "model", *too_short, status=1)
     return folder
 
 
 def main() -> None:
-    """Print a row for each command as it ends. Compile caches are used as they are found."""
+    """Print a row for each command as it ends."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--patients", type=int, nargs=2, default=[2400, 24_000])
     parser.add_argument("--skip", nargs="+", default=[], choices=COMMANDS, metavar="COMMAND")
