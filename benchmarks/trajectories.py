@@ -47,7 +47,7 @@ def fitted(folder: Path, scenario: str, trajectory: str, seed: int = 1) -> Popul
 def assessed(population, man) -> tuple[float, bool]:
     """Give a man's risk, and whether the guard would withhold it."""
     posterior = sample(population, man)
-    hazard = forecast.cumulative_hazard(posterior, np.array([HORIZON]))
+    hazard = forecast.hazard_within(posterior, HORIZON)
     return forecast.risk(hazard).centre[0], pattern(posterior) is Pattern.BEYOND
 
 

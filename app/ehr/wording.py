@@ -9,6 +9,10 @@ _FOR_CLINICIANS = {
         "low. Repeat the test and review him soon."
     ),
     "phoenix_met": f"{RISE} Review him soon, whatever the risk shown.",
+    "psa_not_below_baseline": (
+        "The latest PSA is no lower than before treatment, so the risk may be higher than shown. "
+        "Check both results, and review him soon."
+    ),
     "psa_higher_than_expected": (
         "The latest PSA is higher than expected and was partly or wholly taken for a stray "
         "reading. If a repeat test confirms it, the risk is higher than shown."

@@ -52,7 +52,7 @@ class Assessment:
 
     def risk(self, horizon_years: float) -> tuple[float, float, float]:
         """Give his risk within a horizon, then its lower and upper limits, rounded as shown."""
-        band = forecast.risk(forecast.cumulative_hazard(self.posterior, np.array([horizon_years])))
+        band = forecast.risk(forecast.hazard_within(self.posterior, horizon_years))
         mean, lower, upper = (
             np.concatenate([band.centre, band.lower, band.upper]).round(DECIMALS).tolist()
         )
@@ -107,6 +107,6 @@ def _verdict(
         errors.insert(0, RISING_BEYOND_MODEL)
     if errors or not posterior:
         return RefusalError(errors)
-    history, population = posterior.man.history, model.header.population
-    risen = rises.cautions(history, population, above_curve=found is Pattern.HIGH)
+    population = model.header.population
+    risen = rises.cautions(posterior.man, population, above_curve=found is Pattern.HIGH)
     return Assessment(posterior, risen + [n for n in notices if isinstance(n, Caution)])

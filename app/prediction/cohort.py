@@ -55,7 +55,7 @@ class Scorer:
 
     def risks(self, cohort: Cohort, at: float, *, validating: bool = False) -> list[CohortRisk]:
         """Score each man who is at risk at a time. Only validating needs his band and curve."""
-        self._check_population(cohort)
+        self._check_suits(cohort)
         cohort = cohort.where(cohort.at_risk(at))
         # Men who are scored together are padded to one number of tests, so like goes with like.
         tests = np.bincount(cohort.tests.man[cohort.tests.years <= at], minlength=len(cohort))
@@ -66,14 +66,18 @@ class Scorer:
 
     def endpoints(self, cohort: Cohort, level: float) -> list[Endpoint]:
         """Score each man at each of his tests in turn, until his risk is above a level."""
-        self._check_population(cohort)
+        self._check_suits(cohort)
         return run_each(partial(self._endpoint, cohort, level=level), range(len(cohort)))
 
-    def _check_population(self, cohort: Cohort) -> None:
+    def _check_suits(self, cohort: Cohort) -> None:
         if cohort.population != (population := self.model.header.population):
             raise InputError(
                 f"The model is for {population}, and by initial_adt the cohort is "
                 f"{cohort.population}. Give --model a file that was fitted to such men."
+            )
+        if "dose" in self.model.header.specification.covariates and cohort.patients.eqd2_gy is None:
+            raise InputError(
+                "This model has a dose effect, so the cohort needs the column dose_gy."
             )
 
     def _risks(

@@ -54,7 +54,7 @@ def predict(model: ServedModel, request: PredictionRequest) -> Prediction:
             first, *others = refusal.errors
             raise RefusalError([first.model_copy(update={"clinical": found}), *others]) from None
         raise
-    posterior, ahead = assessment.posterior, _grid(request.horizon_years)
+    posterior, ahead = assessment.posterior, forecast.grid(request.horizon_years)
     hazard = forecast.cumulative_hazard(posterior, ahead)
     days = [years_after(line.as_of, years) for years in ahead.tolist()]
     dying, about_age = death.hazard_of(model, request.age, line.man.as_of)
@@ -91,12 +91,6 @@ def predict(model: ServedModel, request: PredictionRequest) -> Prediction:
     )
 
 
-def _grid(horizon: float) -> Floats:
-    """Give times from now to the horizon, a quarter or half a year apart."""
-    step = 0.25 if horizon <= 5 else 0.5
-    return np.append(np.arange(0, horizon - 0.005, step), horizon)
-
-
 def _risk(hazard: Floats, ahead: Floats, days: list[datetime.date]) -> Risk:
     band = forecast.risk(hazard)
     rows = np.array([band.centre, band.lower, band.upper]).round(DECIMALS).T.tolist()
@@ -110,7 +104,7 @@ def _risk(hazard: Floats, ahead: Floats, days: list[datetime.date]) -> Risk:
 
 def _psa_forecast(posterior: Posterior, line: Timeline, horizon: float) -> list[ForecastPoint]:
     """Forecast at least a year, and then only while the band says something."""
-    ahead = _grid(horizon if line.tests else max(horizon, _BASELINE_FORECAST_YEARS))
+    ahead = forecast.grid(horizon if line.tests else max(horizon, _BASELINE_FORECAST_YEARS))
     band = forecast.psa(posterior, line.man.as_of + ahead)
     informative = np.logical_and.accumulate((band.upper <= _UNINFORMATIVE_PSA) | (ahead <= 1))
     rows = np.array([band.centre, band.lower, band.upper]).round(3).T[informative].tolist()

@@ -2,7 +2,7 @@
 
 from app.prediction.notices import Caution
 from models.cohort import course
-from models.cohort.records import History, Population
+from models.cohort.records import Man, Population
 
 _PHOENIX = Caution(
     code="phoenix_met",
@@ -40,19 +40,29 @@ _RISING_AFTER_HORMONES = Caution(
         "higher than shown: see your doctor soon."
     ),
 )
+_UNFALLEN = Caution(
+    code="psa_not_below_baseline",
+    severity="warning",
+    message=(
+        "The latest PSA is no lower than it was before treatment. PSA should fall after "
+        "radiotherapy, so the risk may be higher than shown. Check that both results were entered "
+        "correctly, and if so see your doctor soon."
+    ),
+)
 
 
-def cautions(history: History, population: Population, *, above_curve: bool) -> list[Caution]:
+def cautions(man: Man, population: Population, *, above_curve: bool) -> list[Caution]:
     """Warn of a rise, from his tests and from whether the latest is far above the model's curve."""
+    history = man.history
     if not len(history):
         return []
-    found = [_PHOENIX] if course.meets_phoenix(history)[-1] else []
+    phoenix = course.meets_phoenix(history)[-1]
+    found = [_PHOENIX] if phoenix else []
+    unfallen = course.above_baseline(history, man.baseline.psa, by=0, after_months=3)
+    found += [_UNFALLEN] if unfallen else []
     found += [_HIGH] if above_curve else []
-    risen = course.risen_tellingly(history)[-1]
-    climbing = course.doubled_in_a_climb(history)
-    plain = risen and (climbing or course.tripled_lately(history))
     if population == "radiotherapy_alone":
-        return [_RISING] if plain and not found else found
+        return [_RISING] if not found and course.doubled_lately(history) else found
     # A smaller climb counts too, since he may still be taking the hormones.
-    warned = (plain or climbing) and _PHOENIX not in found
-    return [*found, _RISING_AFTER_HORMONES] if warned else found
+    doubled = course.doubled_lately(history) or course.doubled_in_a_climb(history)
+    return [*found, _RISING_AFTER_HORMONES] if doubled and not phoenix else found

@@ -8,7 +8,12 @@ from pydantic import Field
 from app.prediction.psa_test import PsaTest
 from models.record import Record
 
-_MAY_BE_TOO_LOW = {"psa_higher_than_expected", "psa_rising", "psa_rising_after_hormones"}
+_MAY_BE_TOO_LOW = {
+    "psa_not_below_baseline",
+    "psa_higher_than_expected",
+    "psa_rising",
+    "psa_rising_after_hormones",
+}
 
 
 def optional(description: str = "Only when `include` names it.") -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from app.reading import tables, values, workbooks
-from app.reading.cohort_patients import PatientsRead, read_patients
+from app.reading.cohort_patients import EXCLUDING, PatientsRead, read_patients
 from app.reading.cohort_times import Clock
 from app.reading.dates import DateOrder
 from app.reading.files import read_bytes
@@ -24,7 +24,7 @@ _COLUMNS = {
     "patients": (
         *(_KEY, "baseline_psa", "t_stage", "gleason", "grade_group", "dose_gy", "fractions", "age"),
         *("radiotherapy_end", "followup_years", "followup_date", "recurrence", "death"),
-        *("salvage_adt_years", "salvage_adt_date", "initial_adt", "simulated"),
+        *("salvage_adt_years", "salvage_adt_date", "initial_adt", "simulated", *EXCLUDING),
     ),
     "psa": (_KEY, "years", "date", "psa", "below_limit", "unit", "units"),
 }

@@ -14,6 +14,7 @@ from models.cohort.clinical import eqd2
 from models.cohort.records import Patients
 
 _REQUIRED = ("baseline_psa", "t_stage", "recurrence")
+EXCLUDING = ("prostatectomy", "brachytherapy", "spread")
 _NEVER = {"", "never"}
 _UNKNOWN_ADT = "the start of salvage ADT is not known (an empty cell means never)"
 _ADT_AT_ONCE = (
@@ -66,6 +67,9 @@ def read_patients(table: Table, clock: Clock) -> PatientsRead:
         age=cells.optional("age", cells.between(18, 110, "an age")),
         died=cells.optional("death", values.yes_no),
     )
+    for column in EXCLUDING:
+        for index in np.flatnonzero(cells.read(column, values.yes_no) == 1):
+            table.fault(index, column, "the model is not for such men; leave this one out")
     has_initial_adt = any(table.columns.get("initial_adt", ()))
     initial_adt = table.read("initial_adt", values.yes_no, False) if has_initial_adt else False
     marked = cells.optional("simulated", values.yes_no)

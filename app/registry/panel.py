@@ -4,8 +4,6 @@ import datetime
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from app.prediction.notices import RefusalError
 from app.prediction.predict import predict
 from app.prediction.record import Prediction
@@ -51,7 +49,7 @@ class PanelMan:
         """Give his risk without and with salvage ADT, even where the guard would withhold it."""
         request = self._request(model)
         posterior = sample(model.population, timeline(request).man, request.seed)
-        hazard = forecast.cumulative_hazard(posterior, np.array([request.horizon_years]))
+        hazard = forecast.hazard_within(posterior, request.horizon_years)
         treated = forecast.with_salvage_adt(posterior, hazard)
         return float(forecast.risk(hazard).centre[0]), float(forecast.risk(treated).centre[0])
 

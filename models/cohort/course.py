@@ -45,11 +45,27 @@ def climbing_fast(history: History, rises: int) -> bool:
     return bool(history.years[-1] - history.years[-3] < 1.25 * doublings)
 
 
+def doubled_lately(history: History) -> bool:
+    """Tell whether the latest PSA is twice his lowest of late, and 0.5 ng/mL above it."""
+    latest, lowest = history.psa[-1] + PSA_TOLERANCE, _lowest_of_late(history)
+    return bool(latest >= max(2 * lowest, lowest + 0.5) and not history.below_limit[-1])
+
+
 def tripled_lately(history: History) -> bool:
-    """Tell whether PSA has tripled within two years, or over the latest unbroken run of rises."""
-    recent = history.psa[history.years >= history.years[-1] - _DOUBLING_YEARS - 1 / 12]
-    lowest = min(recent.min(), history.psa[-1 - _rises_in_a_row(history)])
-    return bool(history.psa[-1] + PSA_TOLERANCE >= 3 * lowest)
+    """Tell whether the latest PSA is three times his lowest of late."""
+    return bool(history.psa[-1] + PSA_TOLERANCE >= 3 * _lowest_of_late(history))
+
+
+def _lowest_of_late(history: History) -> float:
+    """Look back two years, or over the latest unbroken run of rises."""
+    since = history.years.searchsorted(history.years[-1] - _DOUBLING_YEARS - 1 / 12)
+    return float(min(*history.psa[since:].tolist(), history.psa[-1 - _rises_in_a_row(history)]))
+
+
+def above_baseline(history: History, baseline_psa: float, *, by: float, after_months: int) -> bool:
+    """Tell whether the latest PSA is this far above that before treatment, this long after it."""
+    due = history.years[-1] * 12 > after_months - 0.1 and not history.below_limit[-1]
+    return bool(due and history.psa[-1] + PSA_TOLERANCE >= baseline_psa + by)
 
 
 def _rises_in_a_row(history: History) -> int:

@@ -105,6 +105,24 @@ def test_a_small_jump_gets_a_risk_with_a_warning(served):
     assert "psa_higher_than_expected" in [warning.code for warning in result.warnings]
 
 
+def test_a_psa_that_has_not_fallen_is_never_passed_in_silence(served):
+    def warnings(values):
+        result = predict(served, parse_request(series(values, **man)))
+        return {warning.code for warning in result.warnings} - {"simulated_model"}
+
+    man = {"baseline_psa": 9, "t_stage": "T2", "gleason": 7}
+    assert outcome(served, series([15], **man)) == WITHHELD
+    for values in ([9], [14, 14, 14], [20, 19, 18]):
+        assert warnings(values) == {"psa_not_below_baseline"}
+    assert not warnings([8.9])
+
+
+@pytest.mark.parametrize(("level", "latest"), [(0.5, 1.0), (0.5, 1.3), (1.5, 3.4)])
+def test_one_doubled_result_is_warned_of(served, level, latest):
+    result = predict(served, parse_request(series([*[level] * 8, latest])))
+    assert {"psa_rising", "psa_higher_than_expected"} & {w.code for w in result.warnings}
+
+
 def test_under_one_percent_of_men_drawn_from_the_model_are_withheld(served):
     men = drawn_from_the_model(2000, seed=9)
     assert sum(pattern(sample(served.population, man)) is Pattern.BEYOND for man in men) < 20

@@ -180,6 +180,14 @@ def test_a_mixed_cohort_needs_a_population(read):
     assert (cohort.patients.patient_id.tolist(), cohort.tests.man.tolist()) == (["7", "x"], [0, 0])
 
 
+@pytest.mark.parametrize("column", ["Prostatectomy", "brachytherapy", "spread"])
+def test_men_whom_the_model_is_not_for_are_refused(read, column):
+    with pytest.raises(BadFileError, match="not for such men") as caught:
+        read(with_column(column, "no", "yes", ""))
+    assert [problem.row for problem in caught.value.problems] == [3]
+    assert not read(with_column(column, "0", "0", "")).notes
+
+
 def test_an_optional_column_is_never_passed_over_in_silence(read):
     assert read(with_column("Dose (Gy)", "70", "74", "78")).cohort.patients.eqd2_gy[0] == 70
     with pytest.raises(BadFileError, match="--population"):

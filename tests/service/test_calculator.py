@@ -166,7 +166,7 @@ def test_a_visit_at_which_psa_had_doubled_is_marked_as_maybe_too_low(client):
         text = client.post("/", data=typed(series([*settled(4), *values]))).text
         return text.partition('id="history-table"')[2].partition("</table>")[0]
 
-    assert table([0.7, 1.0, 1.4, 2.0]).count("may be too low") == 1
+    assert table([0.7, 1.0, 1.4, 2.0]).count("may be too low") == 3
     assert "may be too low" not in table([0.6, 0.7])
 
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from app.prediction.cohort import Scorer
+from app.prediction.predict import admit, predict
+from app.prediction.request import parse_request
 from app.prediction.served import ServedModel
 from app.reading.cohort import read_cohort
 from app.registry.comparison import compare
@@ -15,6 +17,7 @@ from tests.service.test_sections import SECTIONS
 from tests.support.databases import SqliteDatabase
 from tests.support.deployment import code
 from tests.support.forms import typed
+from tests.support.model_files import with_dose
 from tests.support.requests import example, series, settled
 from tests.support.running import psacast
 from tests.support.trajectory_models import model_with
@@ -109,3 +112,18 @@ def test_a_cohort_is_not_scored_by_the_model_of_another_population(served):
     cohort, _ = simulate_scenario("initial-adt", 20, 0)
     with pytest.raises(InputError, match="the cohort is radiotherapy_with_adt"):
         Scorer(served, 3, 0).risks(cohort, 1)
+
+
+def test_a_cohort_without_doses_is_not_scored_by_a_model_that_needs_them():
+    cohort, _ = simulate_scenario("reference", 20, 0)
+    with pytest.raises(InputError, match="dose_gy"):
+        Scorer(ServedModel(file.from_bytes(with_dose())), 3, 0).risks(cohort, 1)
+
+
+@pytest.mark.parametrize("kind", ["parametric", "spline", "takeoff"])
+def test_a_risk_alone_is_the_end_of_his_curve(kind, served):
+    model = served if kind == "parametric" else ServedModel(model_with(kind))
+    request = parse_request(series([*settled(6), 0.7, 0.9]))
+    whole = predict(model, request).recurrence
+    ends = (whole.probability, whole.lower, whole.upper)
+    assert admit(model, request)[1].risk(3) == pytest.approx(ends, abs=1.1e-5)

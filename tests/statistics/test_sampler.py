@@ -61,7 +61,7 @@ def test_a_man_gets_the_same_samples_alone_and_in_any_company(served):
 def test_the_hazard_kept_from_sampling_is_that_of_the_samples(served):
     posterior = sample(served.population, man([0.5, 1, 2, 3], [2, 1.2, 1.5, 2.4]))
     anew = forecast.cumulative_hazard(posterior, np.array([1.0, 3.0]))[-1]
-    assert forecast.cumulative_hazard(posterior, np.array([3.0]))[0] == pytest.approx(anew, 1e-3)
+    assert forecast.hazard_within(posterior, 3)[0] == pytest.approx(anew, 1e-3)
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,7 @@ _POINTS = 41
 def fast_risk(population, man, seed=0, horizon=3.0):
     """Give the sampler's figures for the same two risks."""
     posterior = sample(population, man, seed)
-    hazard = forecast.cumulative_hazard(posterior, np.array([horizon]))
+    hazard = forecast.hazard_within(posterior, horizon)
     treated = forecast.with_salvage_adt(posterior, hazard)
     return np.array([forecast.risk(hazard).centre[0], forecast.risk(treated).centre[0]])
 

@@ -17,6 +17,7 @@ _SIMULATED = "SIMULATED MODEL, not for care. "
 _ALARMS = {
     "psa_rising_beyond_model": "PSA is rising beyond the model",
     "phoenix_met": "PSA is 2 or more above nadir",
+    "psa_not_below_baseline": "PSA is no lower than before treatment",
     "psa_higher_than_expected": "Latest PSA is unexpectedly high",
     "doubtful_psa": "The latest PSA is in doubt",
     "psa_rising": "PSA has at least doubled",

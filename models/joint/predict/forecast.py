@@ -22,10 +22,23 @@ class Band:
     upper: Floats
 
 
+def grid(horizon: float) -> Floats:
+    """Give times from now to the horizon, a quarter or half a year apart."""
+    step = 0.25 if horizon <= 5 else 0.5
+    return np.append(np.arange(0, horizon - 0.005, step), horizon)
+
+
+def hazard_within(posterior: Posterior, horizon: float) -> Floats:
+    """Give the last row of `cumulative_hazard` over the grid. A smooth hazard needs no grid."""
+    if not posterior.population.specification.log_linear:
+        return cumulative_hazard(posterior, grid(horizon))[-1:]
+    if horizon == USUAL_HORIZON:
+        return posterior.usual_hazard[None]
+    return cumulative_hazard(posterior, np.array([horizon]))
+
+
 def cumulative_hazard(posterior: Posterior, years_ahead: Floats) -> Floats:
     """Integrate each sample's hazard without ADT from `as_of`, shape (times, samples)."""
-    if years_ahead.tolist() == [USUAL_HORIZON]:
-        return posterior.usual_hazard[None].copy()
     edges = posterior.man.as_of + np.concatenate([[0], years_ahead])
     return posterior.hazard.cumulative(posterior.effects, edges)
 
