@@ -21,7 +21,8 @@ def connect(address: str) -> Iterator[Any]:
         from distributed import Client, KilledWorker
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask. In a checkout, run: pip install -c constraints.txt '.[dask]'"
+            "--scheduler needs Dask. Install psacast again with its extra: "
+            "pip install '.[dask]' in a checkout, or pip install 'WHEEL[dask]'."
         ) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)

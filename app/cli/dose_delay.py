@@ -16,7 +16,7 @@ from app.cli.options import (
     ReportPath,
 )
 from app.cli.output import print_if_simulated, print_json, print_notes, print_table
-from models.errors import InputError
+from models.errors import InputError, OptionError
 
 if TYPE_CHECKING:
     from app.reading.courses import CoursesRead
@@ -99,11 +99,13 @@ def dose_delay(
             "--delay-at end if during the cycle, before its dose was settled."
         )
     elif delay_at == "end" and not end:
-        raise InputError("--delay-at end needs --end, to tell whether the last cycle overran.")
+        raise OptionError(
+            "--end", "is needed with --delay-at end, to tell whether the last cycle overran."
+        )
     else:
         timing = Plan(*deriving, end, delay_at, dose_tolerance, allowed_days, date_order)
     if not listed(confounders):
-        raise InputError("--confounders needs at least one column.")
+        raise OptionError("--confounders", "needs at least one column.")
     columns = CourseColumns(
         patient, cycle, dose, timing, outcome, listed(confounders), listed(categorical)
     )

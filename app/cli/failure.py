@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from app.cli.output import print_json
-from models.errors import ConvergenceError, InputError, ModelFileError, PsacastError
+from models.errors import ConvergenceError, InputError, ModelFileError, OptionError, PsacastError
 
 if TYPE_CHECKING:
     from app.prediction.notices import Error
@@ -54,6 +54,8 @@ def _errors(error: PsacastError | typer.BadParameter) -> "list[Error]":
             Error(code="invalid_file", field=problem.column, message=str(problem))
             for problem in error.problems[:MOST_SHOWN]
         ]
+    if isinstance(error, OptionError):
+        return [Error(code="invalid_option", field=error.option, message=str(error))]
     code = next(code for kind, code in _CODES.items() if isinstance(error, kind))
     if isinstance(error, typer.BadParameter):
         option = error.param.opts[0] if error.param else None

@@ -9,6 +9,7 @@ from pathlib import Path
 from app.cli.output import say
 from models.errors import InputError
 
+_OTHER_KINDS = (".xlsx", ".xls", ".pdf", ".docx")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -36,6 +37,8 @@ def check_outputs(
             continue
         if path.is_dir():
             raise InputError(f"{path} is a folder; name a file.")
+        if replaces and path.suffix.lower() in _OTHER_KINDS:
+            raise InputError(f"{path} would not hold what its name says; name a {replaces} file.")
         if path.resolve() in taken:
             raise InputError(f"{path} is named twice; give each output a file of its own.")
         taken.add(path.resolve())

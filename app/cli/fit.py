@@ -46,7 +46,7 @@ def fit(
         Literal["identity", "logistic"], typer.Option(help="How the PSA level enters the hazard.")
     ] = "identity",
     error_df: Annotated[
-        int, typer.Option(min=3, max=30, help="Degrees of freedom of the t errors.")
+        float, typer.Option(min=3, max=30, help="Degrees of freedom of the t errors.")
     ] = 5,
     drop_incomplete: DropIncomplete = False,
     regimes: Annotated[

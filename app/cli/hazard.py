@@ -9,7 +9,7 @@ from app.cli.files import check_outputs, report_path, write_and_say
 from app.cli.lists import listed, numbers
 from app.cli.options import AsJson, DropIncomplete, Force, ReportPath, Scheduler, Seed
 from app.cli.output import print_if_simulated, print_json, print_notes, print_table, say
-from models.errors import InputError
+from models.errors import OptionError
 
 _MOST_UNITS = 30
 
@@ -26,7 +26,8 @@ def hazard(
         str, typer.Option(metavar="A,B", help="Two covariates to cross. Default: the first two.")
     ] = "",
     until: Annotated[
-        float | None, typer.Option(help="End here. Default: when an arm has ten patients left.")
+        float | None,
+        typer.Option(min=0, help="End here. Default: when an arm has ten patients left."),
     ] = None,
     intervals: Annotated[
         int | None, typer.Option(min=1, max=200, help="Intervals of time. Default: 24.")
@@ -60,7 +61,7 @@ def hazard(
     crossed = [column_name(name) for name in listed(cross)]
     known = set(crossed) & set(map(column_name, columns.covariates))
     if crossed and not len(crossed) == len(known) == 2:
-        raise InputError("--cross takes two of the covariates.")
+        raise OptionError("--cross", "takes two of the covariates.")
     sizes = sorted(numbers("--units", units, int, 1, _MOST_UNITS))
     decays = sorted(numbers("--decay", decay, float, 1e-6, 100))
     report = report_path(report, "hazard", as_json)

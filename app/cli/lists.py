@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from models.errors import InputError
+from models.errors import OptionError
 
 N = TypeVar("N", int, float)
 
@@ -24,11 +24,12 @@ def numbers(
         except ValueError:
             value = None
         if value is None or not low <= value <= high:
-            raise InputError(
-                f"{option} takes {'whole ' * (kind is int)}numbers from {low:g} to {high:g}, with "
-                f"commas between them; '{part}' is not one."
+            raise OptionError(
+                option,
+                f"takes {'whole ' * (kind is int)}numbers from {low:g} to {high:g}, with "
+                f"commas between them; '{part}' is not one.",
             )
         values.append(value)
     if not 1 <= len(set(values)) <= most:
-        raise InputError(f"{option} takes 1 to {most} numbers.")
+        raise OptionError(option, f"takes 1 to {most} numbers.")
     return list(dict.fromkeys(values))

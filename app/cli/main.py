@@ -28,6 +28,7 @@ cli = typer.Typer(
     epilog="A first model: simulate, check, fit, validate, then serve or predict.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 

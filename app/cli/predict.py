@@ -21,7 +21,7 @@ from app.cli.options import (
 )
 from app.cli.output import print_json, print_table, print_warnings
 from app.prediction.horizon import DEFAULT_HORIZON
-from models.errors import InputError
+from models.errors import InputError, OptionError
 
 if TYPE_CHECKING:
     from app.prediction.record import Chance, Prediction
@@ -64,15 +64,22 @@ def predict(
     from app.reading.model import read_model
 
     served = ServedModel(read_model(model))
+    for_cohort = {
+        "--at": at is not None,
+        "--out": out,
+        "--population": population,
+        "--date-order": date_order,
+    }
     if not (source.is_dir() or source.suffix.lower() == ".xlsx"):
-        if source.exists() and (at is not None or out):
-            raise InputError(f"{source}: --at and --out are for a cohort folder or workbook.")
+        if source.exists() and (wrong := next(filter(for_cohort.get, for_cohort), None)):
+            raise OptionError(wrong, f"is for a cohort folder or workbook, and {source} is not.")
         given = {"horizon_years": horizon, "seed": seed}
         _one_man(served, source, {k: v for k, v in given.items() if v is not None}, as_json)
         return
 
     if at is None or out is None:
-        raise InputError("A cohort needs --at YEARS and --out RISKS.csv.")
+        lacking = "--at" if at is None else "--out"
+        raise OptionError(lacking, "is missing: a cohort needs --at YEARS and --out RISKS.csv.")
     read = checked_cohort(source, population, date_order, allow_incomplete=True)
     check_outputs(table=out, inputs=[source, model], force=force)
     _cohort(served, read, at, horizon or DEFAULT_HORIZON, seed or 0, out, as_json)
@@ -156,6 +163,7 @@ def _cohort(
     write_whole(out, csv_bytes([*_COLUMNS.split(), "warnings", "assumes"], rows))
 
     statuses = dict(Counter(risk.status for risk in risks).most_common())
+    warned = dict(Counter(code for risk in risks for code in risk.warnings).most_common())
     if as_json:
         print_json(
             {
@@ -164,6 +172,7 @@ def _cohort(
                 "horizon_years": horizon,
                 "patients": len(risks),
                 "statuses": statuses,
+                "patients_warned": warned,
                 "assumptions": [assumption.model_dump() for assumption in ALWAYS_ASSUMED],
                 "warnings": [caution.model_dump() for caution in model.cautions],
                 "model": label.model_dump(),
@@ -172,6 +181,8 @@ def _cohort(
         )
     else:
         print_warnings(model.doubts)
-        print(f"Wrote the {horizon:g}-year risks of {len(risks)} men, from year {at:g}, to {out}")
-        print_table(["Status", "Men"], ((status, str(n)) for status, n in statuses.items()))
+        print(f"Wrote {out}, with a {horizon:g}-year risk from year {at:g} for each man who is ok")
+        for heading, counts in (("Status", statuses), ("Warning beside a risk", warned)):
+            if counts:
+                print_table([heading, "Men"], ((code, str(n)) for code, n in counts.items()))
         print(*(assumption.message for assumption in ALWAYS_ASSUMED), label.validation, sep="\n")

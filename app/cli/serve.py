@@ -1,12 +1,15 @@
 """`psacast serve`."""
 
 import os
+import socket
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
+
+from models.errors import PsacastError
 
 
 def serve(
@@ -29,6 +32,7 @@ def serve(
     settings = Settings.read()
     # What no worker could start with is refused here, once and in plain words.
     locate(settings.database_url)
+    _check_free(host, port)
     if settings.model:
         from app.reading.model import read_model
 
@@ -55,3 +59,12 @@ def serve(
             timeout_graceful_shutdown=20,
             timeout_worker_healthcheck=30,
         )
+
+
+def _check_free(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        message = f"Cannot listen: {error.strerror}. Give another --port or --host."
+        raise PsacastError(message) from None

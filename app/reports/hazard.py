@@ -74,8 +74,15 @@ def tree_lines(node: Node, answer: str = "All", depth: int = 0) -> list[str]:
     lines = [f"{'  ' * depth}{answer}: {node.incidence:.0%} of {node.patients:,} patients"]
     if node.yes and node.no:
         lines += tree_lines(node.yes, f"{node.question}", depth + 1)
-        lines += tree_lines(node.no, f"not {node.question}", depth + 1)
+        lines += tree_lines(node.no, _denied(f"{node.question}"), depth + 1)
     return lines
+
+
+def _denied(question: str) -> str:
+    """Turn "arm = new" into "arm ≠ new", and "age ≤ 50" into "age > 50"."""
+    if " = " in question:
+        return question.replace(" = ", " ≠ ", 1)
+    return " > ".join(question.rsplit(" ≤ ", 1))
 
 
 def band(axes: Axes, ratio: Sequence[Point]) -> None:

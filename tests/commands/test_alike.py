@@ -59,6 +59,14 @@ def test_a_bad_horizon_is_worded_alike(command, value, words):
 
 
 @pytest.mark.parametrize(
+    ("command", "option"), [("validate --at 99", "--landmark"), (f"predict {OUT}", "--at")]
+)
+def test_an_option_that_the_command_checks_is_named_too(command, option, cohort_folder):
+    (error,) = run(f"{command} {cohort_folder}", 2)[0]["errors"]
+    assert (error["code"], error["field"]) == ("invalid_option", option)
+
+
+@pytest.mark.parametrize(
     "command", [f"predict {OUT} --landmark 59", "validate --at 59"], ids=["predict", "validate"]
 )
 def test_at_and_landmark_stand_for_each_other(command, cohort_folder):

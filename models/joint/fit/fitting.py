@@ -35,8 +35,8 @@ def obstacles(cohort: Cohort) -> list[str]:
     with_trend = int(((np.diff(cohort.first_test) >= 3) & complete).sum())
     if with_trend < FEWEST_MEN_WITH_A_TREND:
         found.append(
-            f"The cohort has {with_trend} men with complete data and three or more usable PSAs; "
-            f"a fit needs at least {FEWEST_MEN_WITH_A_TREND}."
+            f"A fit needs at least {FEWEST_MEN_WITH_A_TREND} men with complete data and three or "
+            f"more usable PSAs; the cohort has {with_trend}."
         )
     return found
 

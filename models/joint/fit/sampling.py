@@ -64,7 +64,7 @@ def sample_posterior(
     steps = _LONG_AND_FEW if len(design.x) > _LARGE_COHORT else _USUAL
     for attempt in range(plan.attempts):
         more = sum(run["diverging"].shape[1] for run in runs) or plan.draws
-        say(f"Sampling {plan.chains} chains of {more} draws")
+        say(f"Sampling {plan.chains} chains of {more} {'more draws' if runs else 'draws'}")
         runs.append(
             _run(compiled, replace(plan, draws=more, seed=plan.seed * 1000 + attempt), steps, say)
         )
@@ -82,7 +82,7 @@ def sample_posterior(
         shortfall = "; ".join(faults(diagnostics))
         if not shortfall:
             return Posterior(draws, estimates, diagnostics)
-        say(f"Not converged: {shortfall}")
+        say(f"After attempt {attempt + 1} of {plan.attempts}, {shortfall}")
         if divergent(diagnostics):
             runs, steps = [], _Steps(1 - (1 - steps.acceptance) / 3, _DEEPEST)
         elif diagnostics.min_ess < MIN_ESS:
