@@ -64,7 +64,7 @@ for command in (
     hazard.hazard,
     dose_delay.dose_delay,
 ):
-    cli.command()(command)
+    cli.command(short_help=command.__doc__)(command)  # Or the list of commands cuts it short.
 cli.add_typer(token.commands, name="token")
 
 
