@@ -58,8 +58,7 @@ def cautions(man: Man, population: Population, *, above_curve: bool) -> list[Cau
         return []
     phoenix = course.meets_phoenix(history)[-1]
     found = [_PHOENIX] if phoenix else []
-    unfallen = course.above_baseline(history, man.baseline.psa, by=0, after_months=3)
-    found += [_UNFALLEN] if unfallen else []
+    found += [_UNFALLEN] if course.not_below_baseline(history, man.baseline.psa) else []
     found += [_HIGH] if above_curve else []
     if population == "radiotherapy_alone":
         return [_RISING] if not found and course.doubled_lately(history) else found

@@ -12,6 +12,8 @@ from models.cohort.records import History
 
 _TELLING_RISE = 1.0
 _STEEP_FALL = 1 / 3
+_FALLING_BY_YEARS, _FALLEN_BY_YEARS = 0.24, 0.4
+"""Any three calendar months, and any five."""
 _DOUBLING_YEARS = 2.0
 FEWEST_FOR_DOUBLING = 3
 _EARLY_FAILURE_YEARS = 1.5
@@ -62,10 +64,17 @@ def _lowest_of_late(history: History) -> float:
     return float(min(*history.psa[since:].tolist(), history.psa[-1 - _rises_in_a_row(history)]))
 
 
-def above_baseline(history: History, baseline_psa: float, *, by: float, after_months: int) -> bool:
-    """Tell whether the latest PSA is this far above that before treatment, this long after it."""
-    due = history.years[-1] * 12 > after_months - 0.1 and not history.below_limit[-1]
-    return bool(due and history.psa[-1] + PSA_TOLERANCE >= baseline_psa + by)
+def not_below_baseline(history: History, baseline_psa: float) -> bool:
+    """Tell whether the latest PSA is as high as before treatment, when it should be falling."""
+    due = history.years[-1] >= _FALLING_BY_YEARS and not history.below_limit[-1]
+    return bool(due and history.psa[-1] + PSA_TOLERANCE >= baseline_psa)
+
+
+def rose_through_treatment(history: History, baseline_psa: float) -> bool:
+    """Tell whether even his lowest PSA is 2 ng/mL above that before, which Phoenix cannot see."""
+    if history.years[-1] < _FALLEN_BY_YEARS or not not_below_baseline(history, baseline_psa):
+        return False
+    return bool(history.psa.min() + PSA_TOLERANCE >= baseline_psa + PHOENIX_RISE)
 
 
 def _rises_in_a_row(history: History) -> int:

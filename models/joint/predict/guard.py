@@ -13,7 +13,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.cohort import course
-from models.cohort.clinical import PHOENIX_RISE, PSA_TOLERANCE, log_psa, psa_from_log
+from models.cohort.clinical import PSA_TOLERANCE, log_psa, psa_from_log
 from models.cohort.records import History
 from models.joint.predict.sampler import SAMPLES, Posterior
 
@@ -69,8 +69,7 @@ def _too_large(posterior: Posterior, history: History, residual: Floats, fitted:
 def _doubted_risk(posterior: Posterior, history: History, run: float) -> float:
     """Give the risk below which a rise this plain makes the model's answer unsafe; or 0."""
     climbing = course.doubled_in_a_climb(history)
-    before = posterior.man.baseline.psa
-    unfallen = course.above_baseline(history, before, by=PHOENIX_RISE, after_months=5)
+    unfallen = course.rose_through_treatment(history, posterior.man.baseline.psa)
     plain = unfallen or (climbing and _flattened(posterior, history))
     if not course.meets_phoenix(history)[-1]:
         return REASSURING_RISK if plain or (climbing and run > 2.5) else 0
