@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from models.cohort.covariates import design
-from models.cohort.records import Baseline
+from models.cohort.records import Baseline, History, Man
 from models.joint.predict import forecast
 from models.joint.predict.population import Population
 from models.joint.predict.sampler import sample, sample_each
@@ -116,3 +116,11 @@ def test_with_no_psa_at_time_zero_the_posterior_is_the_prior(reference, served):
     x = design(baseline, reference.header.specification.covariates)
     assert effects.mean(axis=1) == pytest.approx(typical.effects_mean[0] @ x, abs=0.04)
     assert np.cov(effects) == pytest.approx(typical.effects_covariance[0], rel=0.08, abs=0.015)
+
+
+@pytest.mark.parametrize("noise", [0, 0.25])
+def test_a_long_history_needs_few_tries_however_noisy(served, noise):
+    years = np.linspace(3, 9, 400)
+    psa = 0.6 * np.exp(np.random.default_rng(0).normal(0, noise, len(years))) - 0.1
+    history = History(years, psa, np.zeros(len(years), bool))
+    assert sample(served.population, Man(Baseline(10, 2, 7), history, 9)).kept.max() < 8000

@@ -62,25 +62,29 @@ class Start(NamedTuple):
     density: Density
     proposal: Mixture | OneMode
     shift: Floats
+    log_height: Floats
+    """Puts the chains' weights on one scale, so that pooling them shows only the proposal's fit."""
 
     @classmethod
     def of(cls, density: Density, modes: Modes) -> Self:
         """Cover his modes."""
-        return cls(density, _first_proposal(density, modes), density.pull(modes.covariance[0]))
+        population, shift = density.population, density.pull(modes.covariance[0])
+        height = population.log_height + float(modes.strain[0]) * np.log(population.inverse_scale)
+        return cls(density, _first_proposal(density, modes), shift, height)
 
 
 def make_tries(start: Start, seed: int) -> Batch:
     """Give the tries for the chains to move through. All come from one proposal."""
-    density, proposal, shift = start
+    density, proposal, shift, log_height = start
     hands = chains.STEPS * len(density.population.draws)
     rounds = max(_BATCH // hands, _FEWEST_ROUNDS)
 
     def batch(number: int) -> Batch:
         proposed, log_proposal = proposal.propose(rounds, hands, number, seed)
         effects = proposed.reshape(len(proposed), chains.STEPS * rounds, -1) + shift
-        log_weight, usual_hazard = density.evaluate(effects)
-        log_weight -= log_proposal.reshape(log_weight.shape)
-        return Batch(effects, log_weight, usual_hazard)
+        cost, usual_hazard = density.evaluate(effects)
+        cost += log_proposal.reshape(cost.shape)
+        return Batch(effects, log_height - cost, usual_hazard)
 
     batches, best = [], 0.0
     for step in range(_MOST_REFITS):
@@ -108,7 +112,7 @@ def _first_proposal(density: Density, modes: Modes) -> Mixture | OneMode:
         return cover_takeoffs(density, modes)
     if len(modes.share) == 1:
         return OneMode(modes.centre, modes.covariance)
-    return Mixture.around(*modes)
+    return Mixture.around(modes.centre, modes.covariance, modes.share)
 
 
 def _needed(difficulty: float) -> int:

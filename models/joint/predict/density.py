@@ -36,7 +36,6 @@ class Density:
     level: Floats
     _measured: Floats
     _limits: Floats
-    _log_height: Floats
 
     @classmethod
     def of(cls, population: Population, man: Man) -> Self:
@@ -59,7 +58,6 @@ class Density:
             level,
             measured,
             rows[history.below_limit],
-            population.log_height + len(measured) * np.log(population.inverse_scale),
         )
 
     def pull(self, covariance: Floats) -> Floats:
@@ -74,7 +72,7 @@ class Density:
         return shift
 
     def evaluate(self, effects: Floats) -> tuple[Floats, Floats]:
-        """Give the log density, up to a constant, and the usual horizon's hazard.
+        """Give minus the log density, up to a constant for each draw, and the usual hazard.
 
         The effects have the shape (effects, tries, draws).
         """
@@ -99,7 +97,7 @@ class Density:
             cost += (df + 1) / 2 * np.log(product.clip(1, 1e38, out=product))
         for row in self._limits:
             cost -= student.log_cdf(row @ flat, df)
-        return self._log_height - cost.reshape(past.shape), usual
+        return cost.reshape(past.shape), usual
 
 
 @lru_cache(maxsize=4)

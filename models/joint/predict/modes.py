@@ -30,6 +30,8 @@ class Modes(NamedTuple):
     centre: Floats
     covariance: Floats
     share: Floats
+    strain: Floats
+    """How fast his PSAs' misfit falls with the log of the error scale: about 1 for each test."""
 
 
 class _Men(NamedTuple):
@@ -57,9 +59,9 @@ def find_modes(densities: Sequence[Density]) -> list[Modes]:
     effects = men.expected + _solve(information, pull)
 
     centres, curvatures = np.empty_like(effects), np.empty_like(information)
-    heights, left = np.empty(effects.shape[:2]), np.arange(len(effects))
+    (heights, strains), left = np.empty((2, *effects.shape[:2])), np.arange(len(effects))
     for _ in range(_MAX_ITERATIONS):
-        height, gradient, curvature = _quadratic(population, men, effects)
+        height, gradient, curvature, strains[left] = _quadratic(population, men, effects)
         step = _solve(curvature, gradient)
         effects, gain = effects + step, np.vecdot(step, gradient)
         centres[left], curvatures[left], heights[left] = effects, curvature, height + gain / 2
@@ -68,7 +70,7 @@ def find_modes(densities: Sequence[Density]) -> list[Modes]:
             break
         if not moving.all():
             men, effects, left = _Men(*(a[moving] for a in men)), effects[moving], left[moving]
-    return _distinct(centres, curvatures, heights - np.linalg.slogdet(curvatures)[1] / 2)
+    return _distinct(centres, curvatures, strains, heights - np.linalg.slogdet(curvatures)[1] / 2)
 
 
 def _side_by_side(densities: Sequence[Density]) -> _Men:
@@ -98,8 +100,8 @@ def _padded(arrays: Sequence[Any]) -> Any:
     return whole
 
 
-def _quadratic(population: Population, men: _Men, effects: Floats) -> tuple[Floats, Floats, Floats]:
-    """Give the log density, its gradient and a curvature above 0 at (men, starts, effects)."""
+def _quadratic(population: Population, men: _Men, effects: Floats) -> tuple[Floats, ...]:
+    """Give the log density, gradient, a curvature above 0 and strain at (men, starts, effects)."""
     residual = men.level - effects @ men.basis.mT
     fit, pull, weight = newton_terms(residual, men.below_limit, population.specification.error_df)
     hazard, hazard_gradient, hazard_curvature = _past_hazard(population, men, effects)
@@ -109,6 +111,7 @@ def _quadratic(population: Population, men: _Men, effects: Floats) -> tuple[Floa
         fit.sum(axis=2) - hazard - np.vecdot(prior_pull, apart) / 2,
         prior_pull + pull @ men.basis - hazard_gradient,
         population.precision + _weighted_squares(weight, men.basis) + hazard_curvature,
+        np.vecdot(pull, residual),
     )
 
 
@@ -159,7 +162,9 @@ def _trusted_runs(tests: int) -> Floats:
     return np.unique(runs, axis=0).astype(float)
 
 
-def _distinct(centres: Floats, curvatures: Floats, log_mass: Floats) -> list[Modes]:
+def _distinct(
+    centres: Floats, curvatures: Floats, strains: Floats, log_mass: Floats
+) -> list[Modes]:
     """Keep the heaviest start in each mode."""
     if not np.isfinite(log_mass).all():
         raise FloatingPointError("The model's draws overflow.")
@@ -172,6 +177,7 @@ def _distinct(centres: Floats, curvatures: Floats, log_mass: Floats) -> list[Mod
         mass[np.vecdot(apart @ curvatures[men, best], apart) < _SAME_MODE] = 0
     at, share = (men[:, None], np.transpose(kept)), np.transpose(shares)
     share[share <= _NEGLIGIBLE_SHARE] = 0
-    found = centres[at], np.linalg.inv(curvatures[at]), share / share.sum(axis=1, keepdims=True)
+    share = share / share.sum(axis=1, keepdims=True)
+    found = centres[at], np.linalg.inv(curvatures[at]), share, strains[at]
     counts = np.count_nonzero(share, axis=1).tolist()
     return [Modes(*(part[man, :count] for part in found)) for man, count in enumerate(counts)]

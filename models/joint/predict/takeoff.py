@@ -39,7 +39,7 @@ def cover_takeoffs(density: Density, modes: Modes) -> Mixture:
             _extended(own, [spread, sd[1] ** 2]),
             share * (1 - taken_off),
         )
-        for centre, own, share in zip(*modes, strict=True)
+        for centre, own, share, _ in zip(*modes, strict=True)
     ]
 
     weight = softmax(log_share[:-1]) + 1e-12
