@@ -20,6 +20,7 @@ from models.joint.predict.sampler import SAMPLES, Posterior
 REASSURING_RISK = 0.1
 _LONGEST_RUN = 6
 _FURTHEST_WEIGHED = 8
+_HARDLY_HIGHER = 1.1
 _DOUBTED_RISES = {"parametric": 3, "takeoff": 5}
 """A curve that can take off follows a climb, so only a long one casts doubt on its low risk."""
 
@@ -97,12 +98,12 @@ def _tripled(posterior: Posterior, history: History) -> bool:
 
 
 def _flattened(posterior: Posterior, history: History) -> bool:
-    """Tell whether a spline takes a rise of 1 ng/mL for a bend, and will be lower in a year."""
+    """Tell whether a spline takes a rise of 1 ng/mL for a bend, and is hardly higher in a year."""
     trajectory = posterior.population.specification.trajectory
     if trajectory.kind != "spline" or not course.risen_tellingly(history)[-1]:
         return False
     ahead = trajectory.level(history.years[-1:] + 1) @ posterior.effects.mean(axis=1)
-    return bool(psa_from_log(ahead[0]) < history.psa[-1])
+    return bool(psa_from_log(ahead[0]) < _HARDLY_HIGHER * history.psa[-1])
 
 
 def _latest_run(residual: Floats) -> float:
