@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from models.cohort.covariates import design
-from models.cohort.records import Baseline, History, Man
+from models.cohort.records import Baseline
 from models.joint.predict import forecast
 from models.joint.predict.population import Population
 from models.joint.predict.sampler import sample, sample_each
@@ -122,5 +122,4 @@ def test_with_no_psa_at_time_zero_the_posterior_is_the_prior(reference, served):
 def test_a_long_history_needs_few_tries_however_noisy(served, noise):
     years = np.linspace(3, 9, 400)
     psa = 0.6 * np.exp(np.random.default_rng(0).normal(0, noise, len(years))) - 0.1
-    history = History(years, psa, np.zeros(len(years), bool))
-    assert sample(served.population, Man(Baseline(10, 2, 7), history, 9)).kept.max() < 8000
+    assert sample(served.population, man(years, psa, baseline=Baseline(10, 2, 7))).kept.max() < 8000
